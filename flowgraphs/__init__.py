@@ -1,0 +1,1 @@
+"""GNU Radio Companion graphs and the child process that runs them."""

@@ -1,0 +1,1 @@
+"""The bench: bench files, the interlock, the watchdog and lab tools."""

@@ -1,0 +1,1 @@
+"""Signal processing and the device seam."""

@@ -1,0 +1,1 @@
+"""Learning radios against learning adversaries."""

@@ -1,0 +1,1 @@
+"""What is simulated: free-space links, the IQ ether and the virtual radio."""
