@@ -1,0 +1,1 @@
+"""Real and virtual radios through SoapySDR."""
