@@ -121,7 +121,7 @@ def _interpolator(plan: ChannelPlan, channel: int) -> Samples:
 
 @kernel
 def _analyse(samples: Singles, branches: Singles, turns: Singles, outputs: Singles) -> None:
-    """Every inner loop runs along time, so SIMD needs no reordered sums and any chunking gives the same bits."""
+    """Inner loops run along time, so SIMD reorders no sum and any chunking gives the same bits."""
     bins, frames = len(branches), outputs.shape[1] // 2
     delayed = np.empty((2, _TILE + TAPS_PER_BIN), np.float32)
     mirrored = np.empty((4, _TILE), np.float32)

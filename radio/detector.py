@@ -113,12 +113,12 @@ class EnergyDetector:
 
     @property
     def floor(self) -> Floats:
-        """Each channel's noise power: the quietest channel's where one was never idle, NaN before any window."""
+        """Each channel's noise power, NaN at first. One that was never idle takes the quietest one's."""
         lowest = self._floor.min()
         return np.where(never_idle(self._floor, lowest), lowest, self._floor)
 
     def learn(self, quiet: Samples) -> None:
-        """Take the floors from a moment when no interferer is on. Zeros, and junk in under half, do no harm."""
+        """Take the floors from a moment when no interferer is on. Up to half of it may be junk."""
         powers = block_power(quiet, _QUIET_BLOCK)
         powers = np.sort(powers[:, ((powers > 0) & np.isfinite(powers)).all(axis=0)])
         if powers.size:

@@ -10,7 +10,7 @@ from rfduel.core.errors import InputError
 
 MAX_CHANNELS = 1024
 
-_CLEAN_BAND = 0.8  # share of the sample rate that a radio's own filters leave flat and free of aliases
+CLEAN_BAND = 0.8  # share of the sample rate that a radio's own filters leave flat and free of aliases
 _PASSBAND = 0.75  # share of a bin that the channeliser passes flat
 _NARROWEST_SIGNAL = 1 / 3  # share of a bin: four samples a symbol, with a roll-off of one third
 _RATE_STEP = 1e6  # some drivers list whole MS/s only
@@ -99,4 +99,4 @@ def _exact_least_rate(channels: int, carrier_offset_hz: float) -> float:
 
 
 def _bins(channels: int) -> int:
-    return math.ceil((2 * channels + _PASSBAND) / _CLEAN_BAND)
+    return math.ceil((2 * channels + _PASSBAND) / CLEAN_BAND)
