@@ -69,6 +69,11 @@ def symbol_rate(plan: ChannelPlan) -> float:
     return plan.channel_rate / samples_per_symbol(plan)
 
 
+def window_samples(plan: ChannelPlan, symbols: int) -> int:
+    """The length of a burst at the plan's sample rate, which is also the shortest window that gives it back."""
+    return ((symbols + SPAN - 1) * samples_per_symbol(plan) + TAPS_PER_BIN - 1) * plan.bins
+
+
 @dataclass
 class Modem:
     """One end of a link. A preamble longer than the least lets `measure` hear what cannot be decoded.
@@ -88,13 +93,9 @@ class Modem:
     def __post_init__(self) -> None:
         self.sps = samples_per_symbol(self.plan)
         self.symbols = self.preamble + 8 * (self.payload_bytes + _CRC_BYTES) + TAIL_BITS
+        self.window_samples = window_samples(self.plan, self.symbols)
         self._carrier: float | None = None
         self._misses = 0
-
-    @property
-    def window_samples(self) -> int:
-        """The shortest window that holds a burst, with the margin that the channeliser takes."""
-        return ((self.symbols + SPAN - 1) * self.sps + TAPS_PER_BIN - 1) * self.plan.bins
 
     def modulate(
         self, stamp: Stamp, payload: bytes, channel: int, amplitude: float = FULL_AMPLITUDE
@@ -132,7 +133,7 @@ class Modem:
         """Lock on to the preamble in one channel's samples, however weak."""
         lock = self._lock_strong(samples, known, *search(samples, self.sps, known))
         if lock is None and self._carrier is not None:
-            lock = self._lock_weak(samples, known, self._carrier, 0.5 / (self.preamble * self.sps))
+            lock = self._lock_weak(samples, known, self._carrier, 0.0)
         self._misses += 1
         # A search over every carrier is slow, so with a carrier in hand it waits for miss 1, 2, 4, 8...
         if lock is None and (self._carrier is None or self._misses.bit_count() == 1):
@@ -149,7 +150,7 @@ class Modem:
             return None
         # Each fit leaves the carrier close enough for one six times as long.
         count = MARKER
-        while (lock := fit(samples, self.sps, time, carrier, known[:count], False)).sinr > _LEAST_SINR:
+        while (lock := fit(samples, self.sps, time, carrier, known[:count])).sinr > _LEAST_SINR:
             if count == self.preamble:
                 return lock
             time, carrier, count = lock.time, lock.carrier, min(6 * count, self.preamble)
@@ -157,9 +158,7 @@ class Modem:
 
     def _lock_weak(self, samples: Samples, known: Samples, carrier: float, reach: float) -> Lock | None:
         preamble = known[: self.preamble]
-        lock = fit(
-            samples, self.sps, *search_weak(samples, self.sps, preamble, carrier, reach), preamble, False
-        )
+        lock = fit(samples, self.sps, *search_weak(samples, self.sps, preamble, carrier, reach), preamble)
         return lock if lock.sinr * self.preamble > _LEAST_ENERGY else None
 
     def _decode(
@@ -177,7 +176,7 @@ class Modem:
                 if self.preamble < _LONGEST_FIT:
                     sent = known[:_LONGEST_FIT].copy()
                     sent[self.preamble :] *= encode(decided[:_LONGEST_FIT])[: len(sent) - self.preamble]
-                    lock = fit(samples, self.sps, lock.time, lock.carrier, sent, len(sent) == self.symbols)
+                    lock = fit(samples, self.sps, lock.time, lock.carrier, sent)
                 return lock, packet[:-_CRC_BYTES]
         return lock, None
 

@@ -75,19 +75,19 @@ def search_weak(
     It finds a burst whose SINR times its length is above about 15 dB, for one transform of the whole
     window at each carrier that it tries: two for each cycle that `reach` turns over the burst.
     """
+    from scipy import fft
+
     reference = shape(known, sps)
-    size = 1 << (max(len(samples), 3 * len(reference) // 2) - 1).bit_length()
+    size = fft.next_fast_len(max(len(samples), len(reference) * (2 if reach else 1)), real=True)
     turns = np.exp(2j * np.pi * carrier * np.arange(len(reference))).astype(np.complex64)
-    template = np.fft.fft(reference * turns, size).conj()
+    template = fft.fft(reference * turns, size).conj()
     widest, stride = math.ceil(reach * size), max(1, size // (2 * len(reference)))
-    spectra = np.lib.stride_tricks.sliding_window_view(
-        np.pad(np.fft.fft(samples, size), widest, "wrap"), size
-    )
+    spectra = np.lib.stride_tricks.sliding_window_view(np.pad(fft.fft(samples, size), widest, "wrap"), size)
     delays = max(len(samples) - len(known) * sps, 1)
     shifts = np.arange(widest % stride, len(spectra), stride)
     best = (-1.0, 0, 0)
     for batch in np.array_split(shifts, math.ceil(len(shifts) / max(_BATCH // size, 1))):
-        matches: Floats = np.abs(np.fft.ifft(spectra[batch] * template)[:, :delays])
+        matches: Floats = np.abs(fft.ifft(spectra[batch] * template)[:, :delays])
         row, delay = divmod(int(matches.argmax()), delays)
         best = max(best, (float(matches[row, delay]), delay, int(batch[row])))
     return best[1] + SPAN / 2 * sps, carrier + (best[2] - widest) / size
@@ -107,7 +107,7 @@ def follow(samples: Samples, sps: int, lock: Lock, first: int, count: int) -> Sa
     done = 0
     while done < count:
         history = min(first + done, _MEMORY)
-        block = min(history // 2, count - done)
+        block = min(history**2 // 128, history // 2, count - done)  # short while the line is unsure
         received, decided = match(samples, sps, time, carrier, block), np.empty(block, np.complex64)
         undo = np.complex64(cmath.rect(scale, -phase))
         for k in range(block):

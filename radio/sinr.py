@@ -12,7 +12,7 @@ import numpy as np
 from rfduel.core.arrays import Samples
 from rfduel.core.jit import simd_kernel
 from rfduel.radio.fir import TAPS, add_filtered
-from rfduel.radio.modem_pulse import RESPONSES, SPAN, match
+from rfduel.radio.modem_pulse import RESPONSES, match
 
 _TERMS = 5
 _PASSES = 4
@@ -58,14 +58,15 @@ def _pull_in(received: Samples, known: Samples) -> float:
 
 
 @simd_kernel
-def _basis(known: Samples, count: int) -> tuple[Samples, Samples]:
-    """Orthogonal rows that span the first `count` symbols as sent, and their first-order distortions.
+def _basis(known: Samples) -> tuple[Samples, Samples]:
+    """Orthogonal rows that span the symbols as sent, and their first-order distortions.
 
     In order: the symbols, a timing error, a carrier error, a clock error, and a curved passband.
     Also gives each row's energy.
     """
-    padded = np.zeros(len(known) + TAPS, np.complex64)
-    for k in range(len(known)):
+    count = len(known)
+    padded = np.zeros(count + TAPS, np.complex64)
+    for k in range(count):
         padded[k + TAPS // 2] = known[k]
     rows = np.zeros((_TERMS, count), np.complex64)
     for row, derivative in ((0, 0), (1, 1), (4, 2)):
@@ -93,23 +94,22 @@ def _take_out(target: Samples, row: Samples, energy: np.float32) -> complex:
 
 
 @simd_kernel
-def fit(samples: Samples, sps: int, time: float, carrier: float, known: Samples, whole: bool) -> Lock:
+def fit(samples: Samples, sps: int, time: float, carrier: float, known: Samples) -> Lock:
     """Lock on to 32 or more `known` symbols, from within 0.4 symbol and 6 cycles of carrier over them all.
 
-    `whole` says that nothing follows them in the burst. The SINR is unbiased from -10 to 45 dB over 1,024
-    symbols with clocks 40 ppm apart, and its standard deviation is 4.3 sqrt((1 + 2 / SINR) / symbols) dB.
+    Over 1,024 symbols, with clocks 40 ppm apart, the SINR is unbiased from -10 to 45 dB. Its standard
+    deviation is 4.3 sqrt((1 + 2 / SINR) / symbols) dB.
     """
-    count = len(known) if whole else len(known) - SPAN // 2  # unknown symbols reach back this far
-    rows, energies = _basis(known, count)
+    count = len(known)
+    rows, energies = _basis(known)
     gain, sinr = 0j, 0.0
-    carrier += _pull_in(match(samples, sps, time, carrier, len(known)), known) / sps
+    carrier += _pull_in(match(samples, sps, time, carrier, count), known) / sps
     for _ in range(_PASSES):
         residue = match(samples, sps, time, carrier, count)
         gain = _take_out(residue, rows[0], energies[0].real)
         power = gain.real**2 + gain.imag**2
         if not power > 0:
             return Lock(time, carrier, 0j, 0.0)
-        # The taps run backwards in time, so the slope's row is that of a burst that came late.
         late = (_take_out(residue, rows[1], energies[1].real) / gain).real
         turn = (_take_out(residue, rows[2], energies[2].real) / gain).imag
         for row in range(3, _TERMS):

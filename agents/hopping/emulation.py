@@ -1,0 +1,42 @@
+"""How the hopping game's rewards ride on SNR."""
+
+import numpy as np
+
+from rfduel.agents.hopping.channels import Channels
+from rfduel.agents.hopping.settings import ChannelSettings
+from rfduel.core.arrays import Floats, Ints
+from rfduel.radio.signal_settings import SignalSettings
+
+_DEVIATIONS = 3.0
+
+
+class EmulatedChannels:
+    """Turns each slot's throughput into a gain, and a measured SINR back into a throughput.
+
+    The range from 3 deviations below the lowest mean to 3 above the highest lies linearly on the window
+    of SNR in dB, and the line goes on past both ends. `full_snr_db` is what the estimator measures, on
+    every channel or on each, when the sensor sends at full amplitude. No draw gets more than that.
+    """
+
+    def __init__(
+        self, settings: ChannelSettings, seeds: Ints, signal: SignalSettings, full_snr_db: float | Floats
+    ) -> None:
+        self._channels = Channels(settings, seeds)
+        self._full_snr_db = np.broadcast_to(full_snr_db, settings.count)
+        means, reach = np.array(settings.mean), _DEVIATIONS * np.array(settings.std)
+        lowest, highest = float((means - reach).min()), float((means + reach).max())
+        self._middle, self._middle_db = (
+            (lowest + highest) / 2,
+            (signal.lowest_snr_db + signal.highest_snr_db) / 2,
+        )
+        self._per_db = (highest - lowest) / (signal.highest_snr_db - signal.lowest_snr_db)
+
+    def gain(self, slot: int, channel: Ints) -> Floats:
+        """For each run, the share of full amplitude that gives this slot's draw on its channel."""
+        snr_db = self._middle_db + (self._channels.throughput(slot, channel) - self._middle) / (
+            self._per_db or 1
+        )
+        return np.power(10, np.minimum(snr_db - self._full_snr_db[channel], 0) / 20)
+
+    def reward(self, sinr_db: float) -> float:
+        return self._middle + (sinr_db - self._middle_db) * self._per_db

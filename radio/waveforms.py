@@ -1,0 +1,70 @@
+"""The lab interferer's waveforms: generic, and confined to the channels of one plan."""
+
+import math
+from functools import lru_cache
+from typing import Literal
+
+import numpy as np
+
+from rfduel.core.arrays import Bools, Samples
+from rfduel.core.streams import generator
+from rfduel.radio.plan import ChannelPlan
+
+Waveform = Literal["noise", "tone", "chirp"]
+
+FULL_LEVEL = 0.22  # rms with every channel on: 13 dB of back-off, so that Gaussian peaks fit
+PEAK = 0.95
+
+_LOOP_SAMPLES = 16384
+_LEAST_FRAMES = 512
+_SWEEP_FRAMES = 64
+_CACHED_SAMPLES = 1 << 21
+
+
+class Interferer:
+    """Loops that repeat without a seam. Each is built from its spectrum, which is zero off its channels.
+
+    Every channel that is on gets the same `power`, however many are on. A loop whose peak would pass
+    `PEAK` is scaled down as a whole, because clipping would spread it to the neighbours.
+
+    >>> interferer = Interferer(ChannelPlan(4), "noise", level_db=-10, key=np.uint64(1))
+    >>> loop = interferer.loop(np.array([True, False, True, False]))
+    >>> round(float(np.mean(abs(loop) ** 2)) / interferer.power, 3)
+    2.0
+    """
+
+    def __init__(self, plan: ChannelPlan, waveform: Waveform, level_db: float, key: np.uint64) -> None:
+        self.plan = plan
+        self.power = channel_power(plan, level_db)
+        frames = max(_LEAST_FRAMES, 1 << round(math.log2(_LOOP_SAMPLES / plan.bins)))
+        half = round(frames * plan.bandwidth_hz / plan.channel_rate / 2)
+        lines = np.arange(-half, half)
+        self._size = frames * plan.bins
+        self._lines = plan.channel_bins[:, None] * frames + lines
+        phases = generator(key).random((plan.channels, len(lines) if waveform == "noise" else 1))
+        magnitudes = {"noise": np.ones(len(lines)), "tone": lines == 0, "chirp": _chirp(frames, half)[lines]}
+        spectra = magnitudes[waveform] * np.exp(2j * np.pi * phases)
+        self._spectra = spectra * math.sqrt(self.power) / np.linalg.norm(spectra[0])
+        self._cached = lru_cache(max(1, _CACHED_SAMPLES // self._size))(self._build)
+
+    def loop(self, channels: Bools) -> Samples:
+        """One period of the waveform on the channels that are true."""
+        return self._cached(channels.tobytes())
+
+    def _build(self, channels: bytes) -> Samples:
+        on = np.frombuffer(channels, np.bool_)
+        spectrum = np.zeros(self._size, np.complex64)
+        spectrum[self._lines[on]] = self._spectra[on]
+        loop = np.fft.ifft(spectrum, norm="forward")
+        return np.asarray(loop * (PEAK / max(float(abs(loop).max()), PEAK)), np.complex64)
+
+
+def channel_power(plan: ChannelPlan, level_db: float) -> float:
+    """The power on each channel that is on, with full scale at 1. `level_db` is at most 0."""
+    return float(FULL_LEVEL**2 / plan.channels * 10 ** (level_db / 10))
+
+
+def _chirp(frames: int, half: int) -> np.ndarray:
+    """The spectrum of repeated upward sweeps over lines -half to half."""
+    time = np.arange(frames) % _SWEEP_FRAMES - _SWEEP_FRAMES / 2
+    return np.fft.fft(np.exp(2j * np.pi * half / frames * time**2 / _SWEEP_FRAMES))
