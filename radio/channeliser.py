@@ -79,9 +79,9 @@ def synthesise(plan: ChannelPlan, baseband: Samples, channel: int) -> Samples:
     """
     padded = np.zeros(len(baseband) + 2 * (TAPS_PER_BIN - 1), np.complex64)
     padded[TAPS_PER_BIN - 1 : TAPS_PER_BIN - 1 + len(baseband)] = baseband
-    recent = np.lib.stride_tricks.sliding_window_view(padded, TAPS_PER_BIN)
-    frames: Samples = np.ascontiguousarray(recent) @ _interpolator(plan, channel)
-    return frames.ravel()
+    samples = np.empty((len(baseband) + TAPS_PER_BIN - 1) * plan.bins, np.complex64)
+    _interpolate(padded.view(np.float32), *_transmit_tables(plan, channel), samples)
+    return samples
 
 
 def block_power(channel_samples: Samples, block: int) -> Floats:
@@ -92,7 +92,7 @@ def block_power(channel_samples: Samples, block: int) -> Floats:
 
 
 def _interleaved(samples: Samples) -> Singles:
-    return np.require(samples, np.complex64, ["C", "W", "E"]).view(np.float32)
+    return np.ascontiguousarray(samples, np.complex64).view(np.float32)
 
 
 def _phases(plan: ChannelPlan) -> Floats:
@@ -114,9 +114,9 @@ def _tables(plan: ChannelPlan) -> tuple[Singles, Singles]:
 
 
 @lru_cache(maxsize=256)
-def _interpolator(plan: ChannelPlan, channel: int) -> Samples:
-    taps = plan.bins * prototype(plan.bins).reshape(TAPS_PER_BIN, plan.bins)[::-1]
-    return np.asarray(taps * np.exp(1j * _phases(plan)[channel]), np.complex64)
+def _transmit_tables(plan: ChannelPlan, channel: int) -> tuple[Singles, Samples]:
+    reversed_branches = np.ascontiguousarray(plan.bins * _tables(plan)[0][:, ::-1])
+    return reversed_branches, np.exp(1j * _phases(plan)[channel]).astype(np.complex64)
 
 
 @kernel
@@ -153,6 +153,20 @@ def _analyse(samples: Singles, branches: Singles, turns: Singles, outputs: Singl
             for t in range(count):
                 row[2 * t] = total[0, t]
                 row[2 * t + 1] = total[1, t]
+
+
+@kernel
+def _interpolate(padded: Singles, branches: Singles, carrier: Samples, samples: Samples) -> None:
+    bins = len(branches)
+    frames = len(samples) // bins
+    planes, filtered = np.empty((2, len(padded) // 2), np.float32), np.empty((2, frames), np.float32)
+    for t in range(planes.shape[1]):
+        planes[0, t], planes[1, t] = padded[2 * t], padded[2 * t + 1]
+    for branch in range(bins):
+        for part in range(2):
+            _filter(planes[part], branches[branch], filtered[part], frames)
+        for t in range(frames):
+            samples[t * bins + branch] = complex(filtered[0, t], filtered[1, t]) * carrier[branch]
 
 
 @kernel

@@ -7,6 +7,7 @@ distribution with 2n and 2k degrees of freedom. For a known floor that is chi-sq
 import enum
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -56,10 +57,14 @@ class Threshold:
 
     def over_floor(self, samples: float, floor_samples: float = 1e9) -> float:
         """The threshold on the mean power of `samples` samples, over a floor learned from `floor_samples`."""
-        from scipy.special import fdtri
+        return _f_quantile(samples, floor_samples, self.false_alarm) * math.pow(10, self.margin_db / 10)
 
-        quantile = 1 / fdtri(2 * floor_samples, 2 * samples, self.false_alarm)
-        return float(quantile * 10 ** (self.margin_db / 10))
+
+@lru_cache(maxsize=256)
+def _f_quantile(samples: float, floor_samples: float, tail: float) -> float:
+    from scipy.special import fdtri
+
+    return float(1 / fdtri(2 * floor_samples, 2 * samples, tail))
 
 
 def noise_level(powers: Floats, counts: Floats, samples: float, share: float) -> tuple[float, float]:
@@ -69,19 +74,22 @@ def noise_level(powers: Floats, counts: Floats, samples: float, share: float) ->
     quantile alone, the result does not depend on how much of the time the channel is busy.
     """
     cumulative = np.cumsum(counts)
-    level, size = float(powers[np.searchsorted(cumulative, share * cumulative[-1])]), 0.0
-    reach = _CLUSTER_SIGMAS / math.sqrt(samples)
+    quantile = float(powers[np.searchsorted(cumulative, share * cumulative[-1])])
+    # The cube root of a chi-squared variable is nearly normal, so these trim both tails alike.
+    reach = _CLUSTER_SIGMAS / (3 * math.sqrt(samples))
+    below, above = (1 - reach) ** 3, (1 + reach) ** 3
+    level, size = quantile, 0.0
     for _ in range(20):
-        # The cube root of a chi-squared variable is nearly normal, so this trims both tails alike.
-        low, high = np.searchsorted(powers, (level * (1 - reach / 3) ** 3, level * (1 + reach / 3) ** 3))
+        low, high = np.searchsorted(powers, (level * below, level * above))
         size = float(counts[low:high].sum())
-        level = float(powers[low:high] @ counts[low:high]) / size
+        # The cluster keeps hold of the quantile, or it would climb through dense, weak traffic.
+        level = min(float(powers[low:high] @ counts[low:high]) / size, quantile / below)
     return level, size
 
 
-def never_idle(floor: Floats | float, band_floor: float) -> np.ndarray:
-    """Whether a channel's floor is too far above the band's to be noise."""
-    return np.greater(floor, _FLOOR_SPREAD * band_floor)
+def noise_floors(floors: Floats, band_floor: float) -> Floats:
+    """`floors`, with the band's in place of any that is too far above it to be noise."""
+    return np.where(floors > _FLOOR_SPREAD * band_floor, band_floor, floors)
 
 
 class EnergyDetector:
@@ -114,8 +122,7 @@ class EnergyDetector:
     @property
     def floor(self) -> Floats:
         """Each channel's noise power, NaN at first. One that was never idle takes the quietest one's."""
-        lowest = self._floor.min()
-        return np.where(never_idle(self._floor, lowest), lowest, self._floor)
+        return noise_floors(self._floor, self._floor.min())
 
     def learn(self, quiet: Samples) -> None:
         """Take the floors from a moment when no interferer is on. Up to half of it may be junk."""
@@ -130,20 +137,34 @@ class EnergyDetector:
 
     def decide(self, window: Samples | None, channel: int) -> Verdict:
         """Judge one channel. A window that is missing, not finite or has a run of exact zeros is unknown."""
-        if window is None or window.size == 0 or not window[channel].all():
+        if window is None or window.size == 0 or np.count_nonzero(window[channel]) < window.shape[1]:
             return Verdict.UNKNOWN
         samples = window.shape[1]
-        powers = block_power(window, samples)[:, 0]
-        strongest = powers.max()
-        if not (math.isfinite(strongest) and powers.min() > 0):
+        powers = block_power(window, samples).ravel()
+        ratio, floor_samples = _compare(powers, samples, channel, self._floor, self._floor_samples)
+        if math.isnan(ratio):
             return Verdict.UNKNOWN
-        if not self._floor_samples[channel]:
-            self._floor[:], self._floor_samples[:] = powers, samples
-        quietest = int(self._floor.argmin())
-        source = quietest if never_idle(self._floor[channel], self._floor[quietest]) else channel
-        limit = self._floor[source] * self.threshold.over_floor(samples, self._floor_samples[source])
         _follow(powers, samples, self._floor, self._floor_samples, self._quiet_floor, self._streaks)
-        return Verdict.BUSY if powers[channel] > limit + LEAKAGE * strongest else Verdict.IDLE
+        return Verdict.BUSY if ratio > self.threshold.over_floor(samples, floor_samples) else Verdict.IDLE
+
+
+@kernel
+def _compare(
+    powers: Floats, samples: int, channel: int, floor: Floats, floor_samples: Floats
+) -> tuple[float, float]:
+    """A channel's power, less any leakage, over its floor; and the samples behind that floor."""
+    strongest, quietest = 0.0, 0
+    for power in powers:
+        if not 0 < power < math.inf:
+            return math.nan, math.nan
+        strongest = max(strongest, power)
+    for other in range(len(powers)):
+        if not floor_samples[other]:
+            floor[other], floor_samples[other] = powers[other], samples
+        if floor[other] < floor[quietest]:
+            quietest = other
+    source = quietest if floor[channel] > _FLOOR_SPREAD * floor[quietest] else channel
+    return (powers[channel] - LEAKAGE * strongest) / floor[source], floor_samples[source]
 
 
 @kernel
@@ -171,7 +192,7 @@ def _follow(
                 math.isnan(quiet_floor[channel]) and floor_samples[channel] < _WINDOWS_TO_RISE * samples
             )
             if not (
-                streaks[channel, 0] >= (1 if doubtful else _WINDOWS_TO_FALL)
+                streaks[channel, 0] + 0.5 >= (1 if doubtful else _WINDOWS_TO_FALL)
                 or streaks[channel, 2] >= _WINDOWS_TO_RISE
                 or (doubtful and streaks[channel, 1] >= _WINDOWS_TO_DOUBT)
             ):

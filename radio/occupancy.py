@@ -1,34 +1,28 @@
 """How much of the time each equal slice of a band is busy, from a stream of samples of any length.
 
-Slices touch each other and DC, so they are cut from a windowed FFT, not by the channeliser. Only a
-histogram of each slice's power is kept. The floor is read from it at the end, so a signal that is on
-from the first sample is judged against quiet that comes later.
+Only a histogram of each slice's power is kept. The floor is read from it at the end, so a signal that
+is on from the first sample is judged against quiet that comes later.
 """
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from rfduel.core.arrays import Floats, Ints, Samples
 from rfduel.core.errors import InputError
-from rfduel.core.jit import kernel, simd_kernel
-from rfduel.radio.channeliser import Singles, block_power
-from rfduel.radio.detector import LEAKAGE, Threshold, never_idle, noise_level
-from rfduel.radio.plan import CLEAN_BAND, MAX_CHANNELS
+from rfduel.core.jit import kernel
+from rfduel.radio.channeliser import Singles
+from rfduel.radio.detector import Threshold, noise_floors, noise_level
+from rfduel.radio.plan import CLEAN_BAND
+from rfduel.radio.slices import SLICE_BINS, Blocks, Slicer
 
-_SLICE_BINS = 32
-_EDGE_BINS = 4  # the Blackman window spreads a tone over three bins each way
-_FRAMES = 4  # half-overlapping FFTs in a block
-_BATCH_SAMPLES = 1 << 17
-_LEAST_BATCH_BLOCKS = 16
 _START_UP_SAMPLES = 16384  # a radio's first buffers can hold an earlier capture
 _QUIET_SHARE = 0.02
 _STEP_DB = 0.1
 _LOWEST_DB = -300.0
 _LEVELS_DB = np.arange(_LOWEST_DB + _STEP_DB / 2, -_LOWEST_DB, _STEP_DB)
-_LEVELS = 10 ** (_LEVELS_DB / 10)
 _WATERFALL_ROWS = 1024
 _WATERFALL_COLUMNS = 512
 
@@ -66,141 +60,101 @@ def measure_occupancy(
     >>> measure_occupancy([noise], 4, 2e6).occupancy.round(2).tolist()
     [0.0, 0.0, 0.25, 0.0]
     """
-    if not 1 <= channels <= MAX_CHANNELS:
-        raise InputError(f"The number of channels must be from 1 to {MAX_CHANNELS}, not {channels}.")
-    meter = _Meter(channels)
-    for batch in _batches(chunks, meter.batch_samples, meter.hop):
-        meter.add(batch)
-    if not meter.known_blocks:
-        raise InputError(
-            f"Too few samples: {channels} channels take at least {meter.block + meter.hop} finite ones."
+    slicer = Slicer(channels)
+    waterfall = _Waterfall(slicer.bins)
+    floor_counts, own_counts = np.zeros((2, channels, len(_LEVELS_DB)), np.int64)
+    for blocks in slicer.measure(chunks):
+        start_up = (
+            0 if waterfall.blocks else min(-(-_START_UP_SAMPLES // slicer.block), len(blocks.power) // 4)
         )
-    floor = meter.floors()
-    limit = floor * (threshold or Threshold()).over_floor(meter.independent_samples)
-    above_db = _LEVELS_DB - np.nan_to_num(_decibels(limit))[:, np.newaxis]
-    busy = (meter.own_counts * np.clip(above_db / _STEP_DB + 0.5, 0, 1)).sum(axis=1)
-    block_s = meter.block / sample_rate
+        _count(blocks.power[start_up:], floor_counts)
+        _count(blocks.own_power, own_counts)
+        waterfall.add(blocks)
+    known_blocks = int(waterfall.row_blocks.sum())
+    if not known_blocks:
+        least = slicer.block + slicer.overlap
+        raise InputError(f"Too few samples: {channels} channels take at least {least} finite ones.")
+
+    floor = _floors(floor_counts, waterfall.rows.sum(axis=0), slicer.independent_samples)
+    threshold_db = _decibels(floor * (threshold or Threshold()).over_floor(slicer.independent_samples))
+    steps_above = (_LEVELS_DB - np.nan_to_num(threshold_db)[:, np.newaxis]) / _STEP_DB
+    block_s = slicer.block / sample_rate
     return Occupancy(
         center_hz=center_hz + (np.arange(channels) - (channels - 1) / 2) * sample_rate / channels,
-        occupancy=busy / meter.known_blocks,
+        occupancy=(own_counts * np.clip(steps_above + 0.5, 0, 1)).sum(axis=1) / known_blocks,
         floor_db=_decibels(floor),
-        threshold_db=_decibels(limit),
+        threshold_db=threshold_db,
         bandwidth_hz=sample_rate / channels,
         resolution_s=block_s,
-        duration_s=meter.blocks * block_s,
-        unknown_s=(meter.blocks - meter.known_blocks) * block_s,
-        waterfall_db=_decibels(meter.waterfall() * _SLICE_BINS),
+        duration_s=waterfall.blocks * block_s,
+        unknown_s=(waterfall.blocks - known_blocks) * block_s,
+        waterfall_db=_decibels(waterfall.mean() * waterfall.rows.shape[1] / channels),
     )
 
 
-class _Meter:
-    """Histograms of each slice's power, and a waterfall of bounded size."""
+def busy_shares(chunks: Callable[[], Iterable[Samples]], channels: int, slot_samples: int) -> Floats:
+    """The share of each whole slot that each slice is busy, as [slots, channels].
 
-    def __init__(self, channels: int) -> None:
-        self.channels, self.size = channels, channels * _SLICE_BINS
-        self.hop = self.size // 2
-        self.block = _FRAMES * self.hop
-        self.batch_samples = self.block * max(_LEAST_BATCH_BLOCKS, _BATCH_SAMPLES // self.block)
-        self.blocks = self.known_blocks = 0
-        self.floor_counts = np.zeros((channels, len(_LEVELS)), np.int64)
-        self.own_counts = np.zeros_like(self.floor_counts)
+    `chunks` is called twice: to find the thresholds, and to judge the blocks.
+    """
+    limit = 10 ** (measure_occupancy(chunks(), channels, 1.0).threshold_db / 10)
+    slicer, sizes = Slicer(channels), []
 
-        window = np.blackman(self.size + 1)[:-1]
-        window /= math.sqrt(_FRAMES * self.size * (window @ window))
-        self.independent_samples = _independent_samples(window)
-        # The shift puts the lowest frequency in bin 0, and the slices' edges midway between bins.
-        shift = np.exp(1j * np.pi * (1 - 1 / self.size) * np.arange(self.size))
-        self._window = (window * shift).astype(np.complex64)
-        self._frames = np.empty((self.batch_samples // self.hop, self.size), np.complex64)
+    def counted() -> Iterator[Samples]:
+        for chunk in chunks():
+            sizes.append(len(chunk))
+            yield chunk
 
-        pooled = next(
-            bins for bins in (1, 2, 4, 8, 16, 32) if bins == 32 or self.size <= bins * _WATERFALL_COLUMNS
-        )
-        self._rows = np.zeros((_WATERFALL_ROWS, self.size // pooled))
-        self._row_blocks = np.zeros(_WATERFALL_ROWS)
-        self._blocks_per_row = 1
+    busy = np.concatenate([blocks.own_power > limit for blocks in slicer.measure(counted())])
+    # The first and last blocks stand for the few samples outside any block.
+    block_edges = np.arange(len(busy) + 1) * slicer.block + slicer.overlap // 2
+    block_edges[0], block_edges[-1] = 0, sum(sizes)
+    slot_edges = np.arange(0, sum(sizes) + 1, slot_samples)
+    busy_so_far = (np.cumsum(np.append(0, column * np.diff(block_edges))) for column in busy.T)
+    at_slot_edges = np.column_stack([np.interp(slot_edges, block_edges, total) for total in busy_so_far])
+    return np.diff(at_slot_edges, axis=0) / slot_samples
 
-    def add(self, batch: Samples) -> None:
-        from scipy.fft import fft
 
-        blocks = (len(batch) - self.hop) // self.block
-        by_block = batch[: blocks * self.block].reshape(blocks, self.block)
-        power = block_power(by_block, self.block)[:, 0]
-        frames = self._frames[: blocks * _FRAMES]
-        _cut_frames(batch, _dc_offset(by_block, power), self._window, frames)
-        spectra = np.empty((blocks, self.size), np.float32)
-        _block_spectra(fft(frames, overwrite_x=True).view(np.float32), spectra)
-        spectra[power == 0] = 0
-        start_up = 0 if self.blocks else min(math.ceil(_START_UP_SAMPLES / self.block), blocks // 4)
-        self.known_blocks += _count(spectra, start_up, self.floor_counts, self.own_counts)
-        while self.blocks + blocks > _WATERFALL_ROWS * self._blocks_per_row:
-            for rows in (self._rows, self._row_blocks):
+class _Waterfall:
+    """Sums of spectra over time. Rows merge in pairs when they run out."""
+
+    def __init__(self, bins: int) -> None:
+        pooled = min(SLICE_BINS, 1 << ((bins - 1) // _WATERFALL_COLUMNS).bit_length())
+        self.rows = np.zeros((_WATERFALL_ROWS, bins // pooled))
+        self.row_blocks = np.zeros(_WATERFALL_ROWS)
+        self.blocks, self._blocks_per_row = 0, 1
+
+    def add(self, blocks: Blocks) -> None:
+        first, self.blocks = self.blocks, self.blocks + len(blocks.power)
+        while self.blocks > _WATERFALL_ROWS * self._blocks_per_row:
+            for rows in (self.rows, self.row_blocks):
                 rows[: _WATERFALL_ROWS // 2] = rows[::2] + rows[1::2]
                 rows[_WATERFALL_ROWS // 2 :] = 0
             self._blocks_per_row *= 2
-        _paint(spectra, self.blocks, self._blocks_per_row, self._rows, self._row_blocks)
-        self.blocks += blocks
+        _paint(blocks.spectra, blocks.power, first, self._blocks_per_row, self.rows, self.row_blocks)
 
-    def waterfall(self) -> Floats:
+    def mean(self) -> Floats:
         used = math.ceil(self.blocks / self._blocks_per_row)
-        bins = self.size // self._rows.shape[1]
-        return self._rows[:used] / (bins * np.maximum(1, self._row_blocks[:used, np.newaxis]))
-
-    def floors(self) -> Floats:
-        """Each slice's own floor, or the band's for a slice that was never idle."""
-        live = self.floor_counts.any(axis=1)
-        if not live.any():
-            return np.full(self.channels, np.nan)
-        floor = np.array(
-            [
-                noise_level(_LEVELS, counts, self.independent_samples, _QUIET_SHARE)[0]
-                if any_live
-                else np.inf
-                for counts, any_live in zip(self.floor_counts.astype(float), live, strict=True)
-            ]
-        )
-        # A radio's filters lower the noise at the band's edges, so only the middle sets the band's floor.
-        # The mean spectrum shows it between signals when every slice holds one.
-        live_blocks = self.floor_counts.sum(axis=1).max()
-        spectrum = self._rows.sum(axis=0) / live_blocks * self._rows.shape[1] / self.channels
-        band_floor = min(_middle(floor).min(), float(np.quantile(_middle(spectrum), 0.1)))
-        return np.where(never_idle(floor, band_floor), band_floor, floor)
+        return self.rows[:used] / np.maximum(1, self.row_blocks[:used, np.newaxis])
 
 
-def _batches(chunks: Iterable[Samples], size: int, overlap: int) -> Iterator[Samples]:
-    """Pieces that start `size` apart and are `overlap` longer. The last holds at least a block."""
-    batch, filled = np.empty(size + overlap, np.complex64), 0
-    for chunk in chunks:
-        while len(chunk):
-            taken = min(len(chunk), len(batch) - filled)
-            batch[filled : filled + taken] = chunk[:taken]
-            chunk, filled = chunk[taken:], filled + taken
-            if filled == len(batch):
-                yield batch
-                batch[:overlap], filled = batch[size:], overlap
-    if filled >= (_FRAMES + 1) * overlap:
-        yield batch[:filled]
-
-
-def _dc_offset(by_block: Samples, power: Floats) -> np.complex64:
-    """The median of the quieter blocks' means: a burst on the centre frequency is not taken for DC."""
-    live = np.isfinite(power) & (power > 0)
-    if not live.any():
-        return np.complex64(0)
-    quiet = live & (power <= 2 * np.sort(power[live])[live.sum() // 20])
-    with np.errstate(invalid="ignore", over="ignore"):
-        means = by_block.mean(axis=1)[quiet]
-    return np.complex64(complex(np.median(means.real), np.median(means.imag)))
-
-
-def _independent_samples(window: Floats) -> float:
-    """How many independent samples a slice's power is worth: its mean squared, over its variance."""
-    hop = len(window) // 2
-    lags = np.arange(1 - _SLICE_BINS, _SLICE_BINS)
-    variance = 0.0
-    for pairs, product in ((_FRAMES, window**2), (2 * (_FRAMES - 1), window[:hop] * window[hop:])):
-        variance += pairs * ((_SLICE_BINS - abs(lags)) @ abs(np.fft.fft(product, len(window))[lags]) ** 2)
-    return float((_FRAMES * _SLICE_BINS * (window @ window)) ** 2 / variance)
+def _floors(counts: Ints, summed_spectrum: Floats, samples: float) -> Floats:
+    """Each slice's own floor, or the band's for a slice that was never idle."""
+    live_blocks = counts.sum(axis=1).max()
+    if not live_blocks:
+        return np.full(len(counts), np.nan)
+    levels = 10 ** (_LEVELS_DB / 10)
+    floor = np.array(
+        [
+            noise_level(levels, row.astype(float), samples, _QUIET_SHARE)[0] if row.any() else np.inf
+            for row in counts
+        ]
+    )
+    # A radio's filters lower the noise at the band's edges, so only the middle sets the band's floor.
+    # The mean spectrum shows it between signals when every slice holds one.
+    spectrum = summed_spectrum / live_blocks * len(summed_spectrum) / len(counts)
+    band_floor = min(_middle(floor).min(), float(np.quantile(_middle(spectrum), 0.1)))
+    return noise_floors(floor, band_floor)
 
 
 def _middle(values: Floats) -> Floats:
@@ -213,72 +167,21 @@ def _decibels(power: Floats) -> Floats:
 
 
 @kernel
-def _cut_frames(samples: Samples, dc: np.complex64, window: Samples, frames: Samples) -> None:
-    for frame in range(len(frames)):
-        piece = samples[frame * (len(window) // 2) :]
-        for index in range(len(window)):
-            frames[frame, index] = (piece[index] - dc) * window[index]
-
-
-@simd_kernel
-def _block_spectra(transforms: Singles, spectra: Singles) -> None:
-    for block in range(len(spectra)):
-        for index in range(spectra.shape[1]):
-            spectra[block, index] = 0
-        for frame in range(_FRAMES):
-            parts = transforms[_FRAMES * block + frame]
-            for index in range(spectra.shape[1]):
-                spectra[block, index] += parts[2 * index] ** 2 + parts[2 * index + 1] ** 2
-
-
-@simd_kernel
-def _count(spectra: Singles, start_up: int, floor_counts: Ints, own_counts: Ints) -> int:
-    """Count each slice's power, and its power without what leaked in. Returns the number of finite blocks."""
-    channels, known = len(own_counts), 0
-    powers, edges = np.empty(channels), np.empty(2 * channels)
-    for block in range(len(spectra)):
-        total = strongest = 0.0
-        for channel in range(channels):
-            bins = spectra[block, channel * _SLICE_BINS :]
-            power = low = high = np.float32(0.0)
-            for index in range(_SLICE_BINS):
-                power += bins[index]
-            for index in range(_EDGE_BINS):
-                low += bins[index]
-                high += bins[_SLICE_BINS - 1 - index]
-            powers[channel], edges[2 * channel], edges[2 * channel + 1] = power, low, high
-            total, strongest = total + power, max(strongest, float(power))
-        if not math.isfinite(total):
-            spectra[block, 0] = np.nan
-            continue
-        known += 1
-        for channel in range(channels):
-            own = powers[channel]
-            if block >= start_up and own > 0:
-                floor_counts[channel, _level(own)] += 1
-            for edge, across in (
-                (2 * channel, 2 * channel - 1),
-                (2 * channel + 1, (2 * channel + 2) % len(edges)),
-            ):
-                # A signal well above this slice's own, just across the edge, has spilt over it.
-                if channels > 1 and edges[across] > max(2 * edges[edge], 0.5 * (own - edges[edge])):
-                    own -= edges[edge]
-            if own > LEAKAGE * strongest:
-                own_counts[channel, _level(own)] += 1
-    return known
+def _count(power: Floats, counts: Ints) -> None:
+    for block in range(len(power)):
+        for channel in range(len(counts)):
+            if power[block, channel] > 0:
+                level = int((10 * math.log10(power[block, channel]) - _LOWEST_DB) / _STEP_DB)
+                counts[channel, min(max(level, 0), counts.shape[1] - 1)] += 1
 
 
 @kernel
-def _level(power: float) -> int:
-    return min(max(int((10 * math.log10(power) - _LOWEST_DB) / _STEP_DB), 0), len(_LEVELS) - 1)
-
-
-@simd_kernel
-def _paint(spectra: Singles, first: int, blocks_per_row: int, rows: Floats, row_blocks: Floats) -> None:
-    """Add the blocks that `_count` did not mark with NaN to the waterfall."""
+def _paint(
+    spectra: Singles, power: Floats, first: int, blocks_per_row: int, rows: Floats, row_blocks: Floats
+) -> None:
     pooled = spectra.shape[1] // rows.shape[1]
     for block in range(len(spectra)):
-        if not math.isnan(spectra[block, 0]):
+        if not math.isnan(power[block, 0]):
             row = (first + block) // blocks_per_row
             row_blocks[row] += 1
             for offset in range(pooled):
