@@ -1,4 +1,7 @@
-"""The one filter kernel behind pulse shaping, matched filtering, correlation and resampling."""
+"""The filter and the oscillator behind pulse shaping, matched filtering, correlation and resampling."""
+
+import cmath
+import math
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,3 +23,16 @@ def add_filtered(out: Samples, samples: Samples, taps: Taps) -> None:
         for tap in range(TAPS):
             total += taps[tap] * parts[part + 2 * tap]
         sums[part] = total
+
+
+@simd_kernel
+def phasors(cycles: float, count: int) -> Samples:
+    """exp(2j pi cycles n) for n below `count`, by doubling: it vectorises, and its error does not grow."""
+    turns = np.empty(count, np.complex64)
+    turns[0], step, known = 1, cmath.exp(2j * math.pi * cycles), 1
+    while known < count:
+        later, narrow = turns[known : 2 * known], np.complex64(step)
+        for n in range(len(later)):
+            later[n] = turns[n] * narrow
+        step, known = step * step, 2 * known
+    return turns

@@ -70,7 +70,7 @@ def symbol_rate(plan: ChannelPlan) -> float:
 
 
 def window_samples(plan: ChannelPlan, symbols: int) -> int:
-    """The length of a burst at the plan's sample rate, which is also the shortest window that gives it back."""
+    """A burst's length at the plan's sample rate, which is also the shortest window that holds it."""
     return ((symbols + SPAN - 1) * samples_per_symbol(plan) + TAPS_PER_BIN - 1) * plan.bins
 
 
@@ -167,7 +167,7 @@ class Modem:
         """The payload if it passes its CRC, and then a lock that is fitted to the packet's symbols too."""
         if lock.sinr <= _LEAST_SINR:
             return lock, None
-        coded = follow(samples, self.sps, lock, self.preamble, self.symbols - self.preamble)
+        coded = follow(samples, self.sps, *lock[:3], self.preamble, self.symbols - self.preamble)
         coded *= known[self.preamble :]
         for decoder in (invert, viterbi):
             decided = decoder(coded)

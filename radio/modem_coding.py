@@ -51,7 +51,7 @@ def viterbi(symbols: Samples) -> Bits:
     """The most likely bits behind noisy symbols."""
     scores = np.full(2 * _HALF, -1e9, np.float32)
     scores[0] = 0
-    following = np.empty_like(scores)
+    following = np.empty(2 * _HALF, np.float32)
     choices = np.empty((len(symbols), 2 * _HALF), np.uint8)
     for n in range(len(symbols)):
         i, q, level, chosen = symbols[n].real, symbols[n].imag, scores[0], choices[n]
@@ -67,5 +67,5 @@ def viterbi(symbols: Samples) -> Bits:
     state = 0
     for n in range(len(symbols) - 1, -1, -1):
         bits[n] = state & 1
-        state = state >> 1 | np.int64(choices[n, state]) << 5
+        state = state >> 1 | int(choices[n, state]) << 5
     return bits[: len(bits) - TAIL_BITS]

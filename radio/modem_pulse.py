@@ -7,7 +7,7 @@ import numpy as np
 
 from rfduel.core.arrays import Floats, Samples
 from rfduel.core.jit import simd_kernel
-from rfduel.radio.fir import TAPS, Taps, add_filtered
+from rfduel.radio.fir import TAPS, Taps, add_filtered, phasors
 
 ROLL_OFF = 1 / 3
 SPAN = 12  # symbols
@@ -76,16 +76,12 @@ def match(samples: Samples, sps: int, time: float, carrier: float, count: int) -
     the array count as zero.
     """
     first = math.floor(time) - _CENTRE * sps
-    turns = np.empty(count + TAPS, np.complex64)
-    turn, step = 1 + 0j, cmath.exp(-2j * math.pi * carrier * sps)
-    for k in range(len(turns)):
-        turns[k] = turn
-        turn *= step
-    symbols, plane = np.zeros(count, np.complex64), np.empty_like(turns)
+    turns = phasors(-carrier * sps, count + TAPS)
+    symbols, plane = np.zeros(count, np.complex64), np.empty(len(turns), np.complex64)
     for start in range(first, first + sps):
         for k in range(len(plane)):
-            index = start + k * sps
-            plane[k] = samples[np.uint64(index)] if 0 <= index < len(samples) else np.complex64(0)
+            index = np.uint64(start + k * sps)  # a negative one wraps past the end
+            plane[k] = samples[index] if index < np.uint64(len(samples)) else np.complex64(0)
         phasor = np.complex64(cmath.exp(-2j * math.pi * carrier * (start - time)))
         for k in range(len(plane)):
             plane[k] *= turns[k] * phasor

@@ -7,9 +7,9 @@ import numpy as np
 
 from rfduel.core.arrays import Floats, Samples
 from rfduel.core.jit import simd_kernel
-from rfduel.radio.fir import TAPS, add_filtered
+from rfduel.radio.fir import TAPS, add_filtered, phasors
 from rfduel.radio.modem_pulse import RESPONSES, SPAN, match, shape
-from rfduel.radio.sinr import Lock, inner
+from rfduel.radio.sinr import inner
 
 MARKER = 2 * TAPS  # symbols at the head of a burst that `search` looks for
 
@@ -79,8 +79,7 @@ def search_weak(
 
     reference = shape(known, sps)
     size = fft.next_fast_len(max(len(samples), len(reference) * (2 if reach else 1)), real=True)
-    turns = np.exp(2j * np.pi * carrier * np.arange(len(reference))).astype(np.complex64)
-    template = fft.fft(reference * turns, size).conj()
+    template = fft.fft(reference * phasors(carrier, len(reference)), size).conj()
     widest, stride = math.ceil(reach * size), max(1, size // (2 * len(reference)))
     spectra = np.lib.stride_tricks.sliding_window_view(np.pad(fft.fft(samples, size), widest, "wrap"), size)
     delays = max(len(samples) - len(known) * sps, 1)
@@ -94,16 +93,18 @@ def search_weak(
 
 
 @simd_kernel
-def follow(samples: Samples, sps: int, lock: Lock, first: int, count: int) -> Samples:
-    """`count` QPSK symbols of unit power, from symbol `first` on, where `lock` was fitted to those before.
+def follow(
+    samples: Samples, sps: int, time: float, carrier: float, gain: complex, first: int, count: int
+) -> Samples:
+    """`count` QPSK symbols of unit power, from symbol `first` on, given the `Lock` of those before.
 
     Block by block, the decisions extend a least-squares line through the carrier's phase, and steer the
     timing by Mueller and Mueller's detector.
     """
     symbols = np.empty(count, np.complex64)
-    time, carrier = lock.time + first * sps, lock.carrier
-    phase = cmath.phase(lock.gain) + 2 * math.pi * carrier * first * sps
-    level, scale = np.float32(0.5**0.5), 1 / abs(lock.gain)
+    time += first * sps
+    phase = cmath.phase(gain) + 2 * math.pi * carrier * first * sps
+    level, scale = np.float32(0.5**0.5), 1 / abs(gain)
     done = 0
     while done < count:
         history = min(first + done, _MEMORY)

@@ -15,7 +15,7 @@ from rfduel.radio.fir import TAPS, add_filtered
 from rfduel.radio.modem_pulse import RESPONSES, match
 
 _TERMS = 5
-_PASSES = 4
+_PASSES = 5
 _SEGMENTS = 32
 _CYCLES = np.arange(-24, 25) / 4  # carrier errors that are tried, in cycles over the known symbols
 _TRIALS = np.exp(2j * np.pi * np.outer(_CYCLES, np.arange(_SEGMENTS) / _SEGMENTS)).astype(np.complex64)
@@ -84,32 +84,41 @@ def _basis(known: Samples) -> tuple[Samples, Samples]:
 
 
 @simd_kernel
-def _take_out(target: Samples, row: Samples, energy: np.float32) -> complex:
+def _take_out(target: Samples, row: Samples, energy: float) -> complex:
     """Subtract the best multiple of `row` from `target`, and return that multiple."""
-    weight = inner(row, target) / energy
+    weight: complex = inner(row, target) / energy
     narrow = np.complex64(weight)
     for k in range(len(target)):
         target[k] -= narrow * row[k]
     return weight
 
 
-@simd_kernel
 def fit(samples: Samples, sps: int, time: float, carrier: float, known: Samples) -> Lock:
     """Lock on to 32 or more `known` symbols, from within 0.4 symbol and 6 cycles of carrier over them all.
 
     Over 1,024 symbols, with clocks 40 ppm apart, the SINR is unbiased from -10 to 45 dB. Its standard
     deviation is 4.3 sqrt((1 + 2 / SINR) / symbols) dB.
     """
+    return Lock(*_fit(samples, sps, time, carrier, known))
+
+
+@simd_kernel
+def _fit(
+    samples: Samples, sps: int, time: float, carrier: float, known: Samples
+) -> tuple[float, float, complex, float]:
     count = len(known)
     rows, energies = _basis(known)
     gain, sinr = 0j, 0.0
-    carrier += _pull_in(match(samples, sps, time, carrier, count), known) / sps
-    for _ in range(_PASSES):
+    for attempt in range(_PASSES):
         residue = match(samples, sps, time, carrier, count)
+        error = 0.0 if attempt else _pull_in(residue, known)
+        if error:
+            carrier += error / sps
+            continue
         gain = _take_out(residue, rows[0], energies[0].real)
         power = gain.real**2 + gain.imag**2
         if not power > 0:
-            return Lock(time, carrier, 0j, 0.0)
+            return time, carrier, 0j, 0.0
         late = (_take_out(residue, rows[1], energies[1].real) / gain).real
         turn = (_take_out(residue, rows[2], energies[2].real) / gain).imag
         for row in range(3, _TERMS):
@@ -124,4 +133,4 @@ def fit(samples: Samples, sps: int, time: float, carrier: float, known: Samples)
         miss = late**2 + (turn * count / 6) ** 2
         if miss < 0.003 and 2 * miss**2 * sinr < 0.003:
             break
-    return Lock(time, carrier, gain, sinr)
+    return time, carrier, gain, sinr

@@ -82,7 +82,7 @@ class Paths:
             add_path(
                 window,
                 0,
-                np.require(samples, requirements="CWA"),  # as it may not be, off the wire
+                samples if samples.flags.carray else samples.copy(),  # the wire's are read-only
                 gain=gain,
                 delay=round(place * len(samples)) if held else place * settings.max_delay_samples,
                 carrier_offset=error * settings.center_hz / self.sample_rate,

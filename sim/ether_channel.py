@@ -12,13 +12,13 @@ import numpy as np
 from rfduel.core.arrays import Samples
 from rfduel.core.jit import simd_kernel
 from rfduel.core.streams import bits, normal
-from rfduel.radio.fir import TAPS, Taps, add_filtered
+from rfduel.radio.fir import TAPS, Taps, add_filtered, phasors
 
 _PHASES = 2048
 _LEAD = TAPS // 2 - 1
 _DRIFT_IN_BLOCK = 0.002  # samples; the delay is held for one block, which errs by less than -57 dB
 _LONGEST_BLOCK = 256
-_NOISE_BLOCK_BITS = 20  # samples that share one 64-bit key, as a power of two
+_NOISE_BLOCK = 1024  # samples that share one 64-bit key
 
 f32, u32 = np.float32, np.uint32
 
@@ -70,14 +70,8 @@ def _add_path(
     looped: bool,
     delays: Taps,
 ) -> None:
-    block = _LONGEST_BLOCK
-    while block > 4 and block * abs(clock_offset) > _DRIFT_IN_BLOCK:
-        block //= 2
-    turns = np.empty(block, np.complex64)
-    step, block_step = cmath.exp(2j * math.pi * carrier_offset), 1 + 0j
-    for n in range(block):
-        turns[n] = block_step
-        block_step *= step
+    block = 8 * int(max(min(_DRIFT_IN_BLOCK / abs(clock_offset), _LONGEST_BLOCK) / 8, 1))
+    turns, block_step = phasors(carrier_offset, block), cmath.exp(2j * math.pi * carrier_offset * block)
     padded, delayed = np.empty(block + TAPS, np.complex64), np.empty(block, np.complex64)
     aligned = position - position % block
     gain *= cmath.exp(2j * math.pi * (carrier_offset * aligned % 1.0))
@@ -132,17 +126,21 @@ def _rayleigh(word: np.uint32) -> np.float32:
 @simd_kernel
 def add_noise(out: Samples, position: int, key: np.uint64, rms: float) -> None:
     """Add white circular Gaussian noise of power rms**2: Box-Muller on a hash of (key, position)."""
+    # Three short loops keep more of the processor busy than one long chain of operations does.
+    words, radii = np.empty(_NOISE_BLOCK, np.uint32), np.empty(_NOISE_BLOCK, np.float32)
     done = 0
     while done < len(out):
-        block, offset = divmod(position + done, 1 << _NOISE_BLOCK_BITS)
+        block, offset = divmod(position + done, _NOISE_BLOCK)
         word = bits(key, block, 0)
         low, high = u32(word), u32(word >> np.uint64(32))
-        parts = out[done : done + (1 << _NOISE_BLOCK_BITS) - offset].view(np.float32)
+        parts = out[done : done + _NOISE_BLOCK - offset].view(np.float32)
         for n in range(len(parts) // 2):
-            counter = _scramble(u32(u32(offset + n) ^ low))
-            radius = f32(rms) * _rayleigh(_scramble(u32(counter + high)))
-            # Taylor series give the sine and cosine of half the angle, and squaring doubles it.
-            half = f32(np.int32(_scramble(u32(counter ^ u32(~high))))) * f32(math.pi / 2**32)
+            words[n] = _scramble(u32(_scramble(u32(u32(offset + n) ^ low)) + high))
+        for n in range(len(parts) // 2):
+            radii[n] = f32(rms) * _rayleigh(words[n])
+        for n in range(len(parts) // 2):
+            # Polynomials give the sine and cosine of half the angle, and squaring doubles it.
+            half, radius = f32(np.int32(_scramble(u32(words[n] ^ low)))) * f32(math.pi / 2**32), radii[n]
             h2 = half * half
             sin = half * (f32(1) + h2 * (f32(-0.1666566) + h2 * (f32(0.0083062) - h2 * f32(0.0001836))))
             cos = f32(1) + h2 * (f32(-0.4999356) + h2 * (f32(0.0415071) - h2 * f32(0.0012758)))

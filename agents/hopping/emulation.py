@@ -36,7 +36,8 @@ class EmulatedChannels:
         snr_db = self._middle_db + (self._channels.throughput(slot, channel) - self._middle) / (
             self._per_db or 1
         )
-        return np.power(10, np.minimum(snr_db - self._full_snr_db[channel], 0) / 20)
+        gain: Floats = 10 ** (np.minimum(snr_db - self._full_snr_db[channel], 0) / 20)
+        return gain
 
     def reward(self, sinr_db: float) -> float:
         return self._middle + (sinr_db - self._middle_db) * self._per_db

@@ -59,7 +59,7 @@ def iq_front_end(
 
 
 def gains_at_noise(plan: ChannelPlan, noise_power: float) -> tuple[float, float]:
-    """The path gains at which a full burst, and the interferer at full level, each measure as much as the noise."""
+    """The path gains at which a full burst, and the interferer at full level, measure 0 dB over the noise."""
     density = noise_power / plan.sample_rate
     return density * symbol_rate(plan) / FULL_AMPLITUDE**2, density * plan.bandwidth_hz / channel_power(
         plan, 0.0
