@@ -1,0 +1,20 @@
+"""The built-in policies of the hopping game, by the names that scenarios use."""
+
+from collections.abc import Callable
+
+from rfduel.agents.hopping.jammers import PeriodicJammer
+from rfduel.agents.hopping.pol import Pol, RandomSensor, Softmax
+from rfduel.agents.hopping.policy import JammerBrief, JammerPolicy, SensorBrief, SensorPolicy
+
+GENIE = "genie"
+
+SENSOR_POLICIES: dict[str, Callable[[SensorBrief], SensorPolicy]] = {
+    "pol": Pol,
+    "softmax": Softmax,
+    "random": RandomSensor,
+    GENIE: RandomSensor,  # never asked: the conductor, which knows the truth, commands every channel
+}
+
+JAMMER_POLICIES: dict[str, Callable[[JammerBrief], JammerPolicy]] = {
+    "periodic": PeriodicJammer,
+}

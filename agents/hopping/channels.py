@@ -1,0 +1,34 @@
+"""The channels' throughput: ground truth, for the simulated air, the genie and the regret."""
+
+import numpy as np
+
+from rfduel.agents.hopping.settings import ChannelSettings
+from rfduel.core.arrays import Floats, Ints, Keys
+from rfduel.core.jit import kernel
+from rfduel.core.streams import normal, stream_keys
+
+
+class Channels:
+    """Throughput r ~ N(mean, std^2), independent for each slot and channel. Any role can rebuild it."""
+
+    def __init__(self, settings: ChannelSettings, seeds: Ints) -> None:
+        self._means = np.tile(np.array(settings.mean), (seeds.size, 1))
+        self._std = np.full(settings.count, settings.std)
+        self._keys = stream_keys(seeds, "channels")
+        self._throughput = np.zeros(seeds.size)
+
+    def means(self, slot: int) -> Floats:
+        """(runs, channels)"""
+        return self._means
+
+    def throughput(self, slot: int, channel: Ints) -> Floats:
+        """This slot's draw on each run's channel."""
+        _draw(self.means(slot), self._std, self._keys, slot, channel, self._throughput)
+        return self._throughput
+
+
+@kernel
+def _draw(means: Floats, std: Floats, keys: Keys, slot: int, channel: Ints, throughput: Floats) -> None:
+    for run in range(keys.size):
+        chosen = channel[run]
+        throughput[run] = means[run, chosen] + std[chosen] * normal(keys[run], slot, chosen)

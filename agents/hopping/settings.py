@@ -1,0 +1,87 @@
+"""The settings of the hopping game."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, field
+
+from rfduel.agents.game import GameSettings
+from rfduel.core.settings import Name, NonNegative, Positive, Probability, SettingError, Settings
+
+MAX_CHANNELS = 256
+MAX_PERIOD = 4096
+MAX_PLANT_STATES = 256
+
+_Row = Annotated[list[float], Meta(min_length=1, max_length=MAX_PLANT_STATES)]
+Matrix = float | Annotated[list[float | _Row], Meta(min_length=1, max_length=MAX_PLANT_STATES)]
+Pattern = Annotated[
+    list[Annotated[list[bool], Meta(max_length=MAX_CHANNELS)]], Meta(min_length=1, max_length=MAX_PERIOD)
+]
+Period = Annotated[int, Meta(ge=1, le=MAX_PERIOD)]
+
+
+class PlantSettings(Settings, kw_only=True):
+    """x' = A x + w and y = C x + v (POL eqs. 1 and 2). A number stands for that multiple of I."""
+
+    a: Matrix = 1.5
+    c: Matrix = 1.0
+    process_noise: Matrix = 1.0
+    measurement_noise: Matrix = 0.5
+
+
+class ChannelSettings(Settings, kw_only=True):
+    """The throughput of each channel, drawn anew in each slot from N(mean, std^2)."""
+
+    mean: Annotated[list[float], Meta(min_length=1, max_length=MAX_CHANNELS)]
+    std: NonNegative | list[NonNegative] = 1.0
+
+    def __post_init__(self) -> None:
+        if isinstance(self.std, list) and len(self.std) != self.count:
+            raise SettingError("std", f"has {len(self.std)} entries, but mean has {self.count}")
+
+    @property
+    def count(self) -> int:
+        return len(self.mean)
+
+
+class JammerSettings(Settings, kw_only=True):
+    kind: Name = Name("periodic")
+    pattern: Pattern | None = None
+    """One row for each slot of the period, and in it one flag for each channel."""
+
+
+class SensorSettings(Settings, kw_only=True):
+    policy: Name = Name("pol")
+    period: Period | None = None
+    """The jammer's period as the sensor is told it. For `pol`, the true one unless given."""
+    temperature: Positive = 500.0
+    cooling: Annotated[float, Meta(gt=0, le=1)] = 0.95
+    jammed_update: Literal["skip", "zero"] = "skip"
+    """Whether a busy slot leaves the channel's average alone (step 4) or counts as 0 (eqs. 3 and 9)."""
+
+
+class HoppingImpairments(Settings, kw_only=True):
+    """The chance of each fault in a slot, on top of whatever the backend does."""
+
+    false_alarm: Probability = 0.0
+    miss: Probability = 0.0
+    feedback_loss: Probability = 0.0
+
+
+class HoppingSettings(GameSettings, kw_only=True):
+    plant: PlantSettings = field(default_factory=PlantSettings)
+    channels: ChannelSettings
+    jammer: JammerSettings
+    sensor: SensorSettings = field(default_factory=SensorSettings)
+    impairments: HoppingImpairments = field(default_factory=HoppingImpairments)
+
+    def __post_init__(self) -> None:
+        for phase, row in enumerate(self.jammer.pattern or ()):
+            if len(row) != self.channels.count:
+                raise SettingError(
+                    f"jammer.pattern[{phase}]",
+                    f"has {len(row)} entries, but channels.mean has {self.channels.count} channels",
+                )
+
+    @property
+    def roles(self) -> list[str]:
+        return ["sensor", "estimator", "jammer"]

@@ -1,0 +1,1 @@
+"""The secrecy game (HQLA): Alice picks her power against eavesdroppers that listen or jam."""

@@ -1,0 +1,11 @@
+"""The built-in policies of the secrecy game, by the names that scenarios use."""
+
+from collections.abc import Callable
+
+from rfduel.agents.secrecy.hqla import Hqla, RandomPlayer
+from rfduel.agents.secrecy.policy import SecrecyBrief, SecrecyPolicy
+
+Catalogue = dict[str, Callable[[SecrecyBrief], SecrecyPolicy]]
+
+ALICE_POLICIES: Catalogue = {"hqla": Hqla, "random": RandomPlayer}
+EAVESDROPPER_POLICIES: Catalogue = {"hqla": Hqla, "random": RandomPlayer}

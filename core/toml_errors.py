@@ -1,0 +1,24 @@
+"""Turns a TOML syntax error into the line at fault and its likely cause."""
+
+import re
+
+_CAUSES = (
+    (r"=\s*[-+]?\d+,\d", "write numbers with a decimal point and without separators, as in 1.5 or 2e6"),
+    (r"[\u201c\u201d\u2018\u2019]", "use straight quotes, not typographic ones"),
+    (r"[\u2212\u2013\u00a0]", "use a plain minus sign and plain spaces"),
+    (r'"[^"]*\\', "a backslash needs single quotes, or write the path with /"),
+    (r"\b(True|False|TRUE|FALSE)\b", "true and false are lower case"),
+    (r"[=\[,]\s*[-+]?\.\d|\d\.(?!\d)", "a decimal point needs a digit on each side, as in 0.5 or 5.0"),
+    (r"=\s*[-+]?[\d.]+\s*(?![eE][-+]?\d)[A-Za-z%]", "give the number alone, in the unit that the key names"),
+    (r"=\s*[A-Za-z]", "text needs quotes"),
+)
+
+
+def explain_syntax(error: ValueError, text: str) -> str:
+    """A message that quotes the line, so that it names the key."""
+    place = re.search(r"at line (\d+)", str(error))
+    lines = text.split("\n")
+    number = int(place[1]) if place else len(text.rstrip().split("\n"))
+    line = lines[number - 1].split(" #")[0].strip()[:120]
+    causes = (cause for pattern, cause in _CAUSES if re.search(pattern, line))
+    return f"line {number}, {line!r}: {next(causes, str(error))}"

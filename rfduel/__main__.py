@@ -1,0 +1,5 @@
+"""`python -m rfduel` is the `rfduel` command."""
+
+from rfduel.cli import main
+
+main()

@@ -1,0 +1,82 @@
+"""A match: a game's agents and slot loop, ready to be stepped. Runs, sweeps and environments all use it."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+
+import msgspec
+import numpy as np
+
+from rfduel.agents.agent import Agent, Findings, Gather
+from rfduel.agents.game import Game, SlotLoop
+from rfduel.backends import Backend, Setup, open_backend
+from rfduel.core.arrays import Ints
+from rfduel.scenario import game_of
+
+
+@dataclass(frozen=True)
+class Match:
+    setup: Setup
+    backend: Backend
+    game: Game
+    loop: SlotLoop
+    agents: dict[str, Agent]
+    gather: Gather
+
+    def finish(self) -> dict[str, Findings]:
+        """Take every role off the air. Returns the findings of those that have any."""
+        findings = self.gather(agent.close() for agent in self.agents.values())
+        return {role: found for role, found in zip(self.agents, findings, strict=True) if found}
+
+
+def build_agent(setup: Setup, role: str, game: Game | None = None, backend: Backend | None = None) -> Agent:
+    """Make one role in this process."""
+    game = game or game_of(setup.scenario, np.array([setup.scenario.seed]))
+    policy = game.policy(role)
+    front_end = (backend or open_backend(setup.backend)).front_end(setup, game, role)
+    try:
+        return game.agent(role, front_end, policy)
+    except BaseException:
+        front_end.close()
+        raise
+
+
+@contextmanager
+def inline_match(setup: Setup, seeds: Ints | None = None) -> Iterator[Match]:
+    """All roles in this process, with one run for each of `seeds` (by default the scenario's own)."""
+    backend = open_backend(setup.backend)
+    backend.check(setup)
+    game = game_of(setup.scenario, np.array([setup.scenario.seed]) if seeds is None else seeds)
+    with ExitStack() as stack:
+        setup = stack.enter_context(backend.session(setup))
+        agents = {}
+        for role in setup.scenario.roles:
+            agents[role] = build_agent(setup, role, game, backend)
+            stack.callback(agents[role].close)
+        yield Match(setup, backend, game, game.loop(agents, list, backend.timed), agents, list)
+
+
+@contextmanager
+def process_match(setup: Setup, on_start: Callable[[dict[str, int]], None] | None = None) -> Iterator[Match]:
+    """One run, with each role in a process of its own. `on_start` is told their process ids."""
+    from rfduel.agents.wire.switchboard import Switchboard
+    from rfduel.launcher import AgentProcesses
+
+    backend = open_backend(setup.backend)
+    backend.check(setup)
+    roles = setup.scenario.roles
+    with ExitStack() as stack:
+        setup = stack.enter_context(backend.session(setup))
+        processes = stack.enter_context(AgentProcesses())
+        switchboard = Switchboard(roles, backend.stall_timeout_s, processes.check)
+        stack.callback(switchboard.close)
+        switchboard.socket.bind(processes.endpoint)
+        processes.start(roles)
+        backend.started(processes.ids)
+        if on_start:
+            on_start(processes.ids)
+        game = game_of(setup.scenario, np.array([setup.scenario.seed]))
+        agents = {role: switchboard.proxy(role, game.agent_type(role)) for role in roles}
+        loop = game.loop(agents, switchboard.gather, backend.timed)
+        switchboard.admit(msgspec.msgpack.encode(setup))
+        yield Match(setup, backend, game, loop, agents, switchboard.gather)

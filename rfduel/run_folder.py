@@ -1,0 +1,73 @@
+"""Writes a run folder, so that it opens at any moment of the run."""
+
+import platform
+import sys
+import time
+from datetime import UTC, datetime
+from os import PathLike
+from typing import Any
+
+import rfduel
+from rfduel.backends import Setup
+from rfduel.core.settings import to_toml
+from rfduel.folders import claim_folder, write_json
+from rfduel.journal import JournalWriter, read_journal
+from rfduel.results import FORMAT_VERSION, JOURNAL_FILE, SCENARIO_FILE, SUMMARY_FILE, Run, score_journal
+from rfduel.scenario import game_name
+from rfduel.tables import PROBABILITIES, SLOTS, columns_of, write_parquet
+
+_PROCESSES_FILE = "processes.json"
+_LIBRARIES = ("numpy", "scipy", "numba", "msgspec", "zmq", "pyarrow")
+
+
+class RunFolder:
+    def __init__(self, setup: Setup, out: str | PathLike[str] | None) -> None:
+        self._scenario, self._started_s = setup.scenario, time.monotonic()
+        game = game_name(setup.scenario)
+        self.path = claim_folder(out, game, SCENARIO_FILE)
+        (self.path / SCENARIO_FILE).write_text(to_toml(setup.scenario), encoding="utf-8")
+        self.journal = JournalWriter(self.path / JOURNAL_FILE)
+        self._summary: dict[str, Any] = {}
+        self.note(
+            format=FORMAT_VERSION,
+            status="incomplete",
+            game=game,
+            backend=setup.backend,
+            seed=setup.scenario.seed,
+            slots=0,
+            folder=str(self.path),
+            metrics={},
+            started=datetime.now(UTC).isoformat(timespec="seconds"),
+            versions=versions(),
+        )
+
+    def note(self, **fields: Any) -> None:
+        """Add to the summary, on disk at once."""
+        self._summary |= fields
+        write_json(self.path / SUMMARY_FILE, self._summary)
+
+    def note_processes(self, processes: dict[str, int]) -> None:
+        write_json(self.path / _PROCESSES_FILE, processes)
+
+    def finish(self, **fields: Any) -> Run:
+        """Turn the journal into Parquet. Until all of that is done, the journal stays."""
+        self.journal.close()
+        (self.path / _PROCESSES_FILE).unlink(missing_ok=True)
+        journal = self.path / JOURNAL_FILE
+        for table in (SLOTS, PROBABILITIES):
+            batches = (columns_of(records, table) for records in read_journal(journal))
+            write_parquet(self.path / f"{table}.parquet", batches)
+        elapsed_s = round(time.monotonic() - self._started_s, 3)
+        self.note(
+            **fields, **score_journal(journal, self._scenario), elapsed_s=elapsed_s, versions=versions()
+        )
+        journal.unlink()
+        return Run(self.path, self._scenario, self._summary)
+
+
+def versions() -> dict[str, str]:
+    """Of what decides a run's bits, as far as this process has loaded it."""
+    libraries = {name: sys.modules[name].__version__ for name in _LIBRARIES if name in sys.modules}
+    return {"rfduel": rfduel.__version__, "python": platform.python_version(), **libraries} | {
+        "processor": platform.machine()
+    }

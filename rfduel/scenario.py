@@ -1,0 +1,161 @@
+"""Scenarios: a game's settings, from a file, a built-in name or plain tables."""
+
+import copy
+import tomllib
+from collections.abc import Iterable, Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from msgspec import field
+
+from rfduel.agents.game import Game
+from rfduel.agents.hopping.settings import HoppingSettings
+from rfduel.agents.secrecy.settings import SecrecySettings
+from rfduel.core.arrays import Ints
+from rfduel.core.errors import InputError
+from rfduel.core.settings import SettingError, Settings, read_settings, read_toml, suggest, to_tables
+from rfduel.radio.signal_settings import SignalSettings
+from rfduel.sim.ether import EtherSettings
+
+FORMAT_VERSION = 1
+_BUILT_IN_FOLDER = Path(__file__).with_name("scenarios")
+
+
+class HoppingScenario(HoppingSettings, kw_only=True, tag_field="game", tag="hopping"):
+    format: int = FORMAT_VERSION
+    signal: SignalSettings = field(default_factory=SignalSettings)
+    ether: EtherSettings = field(default_factory=EtherSettings)
+
+
+class SecrecyScenario(SecrecySettings, kw_only=True, tag_field="game", tag="secrecy"):
+    format: int = FORMAT_VERSION
+    signal: SignalSettings = field(default_factory=SignalSettings)
+    ether: EtherSettings = field(default_factory=EtherSettings)
+
+
+class _Heading(Settings, kw_only=True):
+    game: Literal["hopping", "secrecy"]
+    format: int = FORMAT_VERSION
+
+    def __post_init__(self) -> None:
+        if self.format != FORMAT_VERSION:
+            raise SettingError(
+                "format", f"is {self.format}, and this rfduel reads {FORMAT_VERSION}; upgrade it"
+            )
+
+
+Scenario = HoppingScenario | SecrecyScenario
+ScenarioSource = str | PathLike[str] | Mapping[str, Any] | Scenario
+
+
+def built_in_scenarios() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(_BUILT_IN_FOLDER.glob("*.toml"))}
+
+
+def load_scenario(source: ScenarioSource, overrides: Mapping[str, Any] | None = None) -> Scenario:
+    """Read a scenario and check all of it. `overrides` maps dotted keys to values.
+
+    >>> load_scenario("hopping", {"sensor.policy": "softmax"}).sensor.policy
+    'softmax'
+    """
+    scenario = read_scenario(source, overrides)
+    try:
+        game = game_of(scenario, np.array([scenario.seed]))
+        game.check()
+        for role in scenario.roles:
+            game.policy(role)
+    except SettingError as error:
+        raise InputError(f"{_label(source)}{error}") from None
+    return scenario
+
+
+def read_scenario(source: ScenarioSource, overrides: Mapping[str, Any] | None = None) -> Scenario:
+    """Read a scenario without building its policies, which a finished run no longer needs."""
+    folder = Path()
+    if isinstance(source, Scenario):
+        tables = to_tables(source)
+    elif isinstance(source, Mapping):
+        tables = copy.deepcopy(dict(source))
+    else:
+        path = _locate(source)
+        tables, folder = read_toml(path), path.parent
+    try:
+        heading = {key: tables.pop(key) for key in list(tables) if key.lower() in _Heading.__struct_fields__}
+        kind = HoppingScenario if read_settings(heading, _Heading).game == "hopping" else SecrecyScenario
+        for key, value in (overrides or {}).items():
+            _override(tables, key, value)
+        return read_settings(tables, kind, folder)
+    except SettingError as error:
+        raise InputError(f"{_label(source)}{error}") from None
+
+
+def game_name(scenario: Scenario) -> str:
+    return str(scenario.__struct_config__.tag)
+
+
+def game_of(scenario: Scenario, seeds: Ints) -> Game:
+    """The builder of this scenario's agents and slot loop, for one run of each seed."""
+    if isinstance(scenario, HoppingScenario):
+        from rfduel.agents.hopping.game import HoppingGame
+
+        return HoppingGame(scenario, seeds)
+    from rfduel.agents.secrecy.game import SecrecyGame
+
+    return SecrecyGame(scenario, seeds)
+
+
+def parse_overrides(assignments: Iterable[str]) -> dict[str, Any]:
+    """KEY=VALUE texts as overrides.
+
+    >>> parse_overrides(["slots=1e3", "sensor.policy=pol", "channels.mean=[1, 2]"])
+    {'slots': 1000.0, 'sensor.policy': 'pol', 'channels.mean': [1, 2]}
+    """
+    overrides = {}
+    for assignment in assignments:
+        key, equals, text = assignment.partition("=")
+        if not equals or not key.strip():
+            raise InputError(f"expected KEY=VALUE, as in sensor.policy=pol, got {assignment!r}")
+        overrides[key.strip()] = parse_value(text)
+    return overrides
+
+
+def parse_value(text: str) -> Any:
+    """A value as in TOML, except that words need no quotes, in lists too."""
+    text = text.strip()
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except (ValueError, RecursionError):
+        if text.startswith("[") and text.endswith("]") and text.count("[") == 1:
+            return [parse_value(item) for item in text[1:-1].split(",")]
+    try:
+        return float(text)
+    except ValueError:
+        return text
+
+
+def _locate(source: str | PathLike[str]) -> Path:
+    path, built_in = Path(source), built_in_scenarios()
+    if isinstance(source, str) and source.lower() in built_in and not path.is_file():
+        return built_in[source.lower()]
+    if not path.exists() and not path.suffix:
+        raise InputError(f"{source}: no such file or built-in scenario; {suggest(str(source), built_in)}")
+    return path
+
+
+def _label(source: ScenarioSource) -> str:
+    return f"{source}: " if isinstance(source, str | PathLike) else ""
+
+
+def _override(tables: dict[str, Any], key: str, value: Any) -> None:
+    *parents, leaf = key.lower().split(".")
+    for name in parents:
+        tables = tables.setdefault(_as_written(tables, name), {})
+        if not isinstance(tables, dict):
+            raise SettingError(key, f"{name} is a value, not a table; set all of it")
+    tables[_as_written(tables, leaf)] = value
+
+
+def _as_written(table: Mapping[str, Any], name: str) -> str:
+    return next((key for key in table if key.lower() == name), name)
