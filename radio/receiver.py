@@ -1,5 +1,6 @@
 """Every decision that a node takes from samples. It has no device, so a recording can stand in for one."""
 
+import math
 from typing import Literal
 
 import msgspec
@@ -40,6 +41,15 @@ class Decision(msgspec.Struct, frozen=True, omit_defaults=True):
     power_share: float = 0.0
     burst_start: int | None = None
     """In samples from the start of the window."""
+
+    def __str__(self) -> str:
+        details = (
+            self.channel is not None and f"channel {self.channel}",
+            self.sinr > 0 and f"SINR {10 * math.log10(self.sinr):.2f} dB",
+            self.payload and f"payload {self.payload.hex():.16}",
+            self.outcome == "read" and f"power share {self.power_share:.4g}",
+        )
+        return ", ".join([self.outcome, *(detail for detail in details if isinstance(detail, str))])
 
 
 class Receiver:

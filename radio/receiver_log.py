@@ -17,6 +17,7 @@ from rfduel.radio.recording import open_recording
 from rfduel.radio.recording_writer import SigmfWriter
 
 VERSION = 1
+RECORDINGS_FOLDER = "iq"  # in a run folder
 
 _SAMPLE_BYTES = 8
 _SAME = 1e-3  # another processor may round differently

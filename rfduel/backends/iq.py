@@ -6,20 +6,21 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from rfduel.agents.agent import FrontEnd
+from rfduel.agents.agent import Findings, FrontEnd
+from rfduel.agents.game import Game
 from rfduel.agents.hopping.emulation import EmulatedChannels
 from rfduel.agents.hopping.samples import hopping_front_end
-from rfduel.agents.hopping.settings import HoppingSettings
 from rfduel.agents.secrecy.geometry import Geometry
 from rfduel.agents.secrecy.samples import secrecy_front_end
-from rfduel.agents.secrecy.settings import SecrecySettings
 from rfduel.agents.stations import Rig
+from rfduel.backends import Backend, Setup
 from rfduel.core.arrays import Ints
 from rfduel.core.streams import stream_keys
 from rfduel.radio.modem import FULL_AMPLITUDE, symbol_rate
 from rfduel.radio.plan import ChannelPlan, least_sample_rate
-from rfduel.radio.signal_settings import SignalSettings
+from rfduel.radio.receiver_log import RECORDINGS_FOLDER
 from rfduel.radio.waveforms import channel_power
+from rfduel.scenario import HoppingScenario, Scenario, SecrecyScenario
 from rfduel.sim.ether import EtherDevice, EtherSettings, Gains, Paths
 
 HEADROOM_DB = 6.0  # above the window of SNR, for rewards drawn past its top
@@ -27,35 +28,46 @@ HEADROOM_DB = 6.0  # above the window of SNR, for rewards drawn past its top
 _LOUDEST_DBFS = -14.0
 
 
-def iq_plan(settings: HoppingSettings | SecrecySettings, ether: EtherSettings) -> ChannelPlan:
+class IqBackend(Backend):
+    stall_timeout_s = 60.0  # a first run compiles the signal chain inside its first slot
+
+    def check(self, setup: Setup) -> None:
+        super().check(setup)
+        iq_plan(setup.scenario)
+
+    def front_end(self, setup: Setup, game: Game, role: str) -> FrontEnd:
+        scenario, seeds = setup.scenario, game.seeds
+        plan, node, signal = iq_plan(scenario), scenario.roles.index(role), scenario.signal
+        devices = []
+        for run, key in enumerate(stream_keys(seeds, f"{role}.ether")):
+            if isinstance(scenario, HoppingScenario):
+                ether, gains = scenario.ether, _hopping_gains(scenario, plan)
+            else:
+                ether, gains = _secrecy_gains(scenario, plan, seeds[run : run + 1], node)
+            devices.append(EtherDevice(Paths(ether, plan.sample_rate, node, key, gains)))
+        recordings = Path(setup.folder, RECORDINGS_FOLDER) if setup.record_iq and setup.folder else None
+        rig = Rig(
+            role, plan, signal, scenario.ether.center_hz, devices, stream_keys(seeds, "run"), recordings
+        )
+        if isinstance(scenario, SecrecyScenario):
+            return secrecy_front_end(scenario, rig)
+        emulated = EmulatedChannels(scenario.channels, seeds, signal, signal.highest_snr_db + HEADROOM_DB)
+        return hopping_front_end(scenario, rig, emulated)
+
+    def summary(self, setup: Setup) -> Findings:
+        return {"sample_rate": iq_plan(setup.scenario).sample_rate}
+
+
+BACKEND = IqBackend
+
+
+def iq_plan(scenario: Scenario) -> ChannelPlan:
     """Raises `InputError` if the sample rate leaves the channels too narrow for the carrier offset."""
-    channels = settings.channels.count if isinstance(settings, HoppingSettings) else 1
-    sample_rate = ether.sample_rate or least_sample_rate(channels, ether.carrier_offset_hz)
-    return ChannelPlan(channels, sample_rate, ether.carrier_offset_hz)
-
-
-def iq_front_end(
-    settings: HoppingSettings | SecrecySettings,
-    signal: SignalSettings,
-    ether: EtherSettings,
-    seeds: Ints,
-    role: str,
-    recordings: Path | None = None,
-) -> FrontEnd:
-    """One role's front end, with a simulated radio for each seed."""
-    plan, node = iq_plan(settings, ether), settings.roles.index(role)
-    devices = []
-    for run, key in enumerate(stream_keys(seeds, f"{role}.ether")):
-        if isinstance(settings, HoppingSettings):
-            own_ether, gains = ether, _hopping_gains(plan, signal, ether)
-        else:
-            own_ether, gains = _secrecy_gains(settings, plan, ether, seeds[run : run + 1], node)
-        devices.append(EtherDevice(Paths(own_ether, plan.sample_rate, node, key, gains)))
-    rig = Rig(role, plan, signal, ether.center_hz, devices, stream_keys(seeds, "run"), recordings)
-    if isinstance(settings, SecrecySettings):
-        return secrecy_front_end(settings, rig)
-    emulated = EmulatedChannels(settings.channels, seeds, signal, signal.highest_snr_db + HEADROOM_DB)
-    return hopping_front_end(settings, rig, emulated)
+    channels = scenario.channels.count if isinstance(scenario, HoppingScenario) else 1
+    offset_hz = scenario.ether.carrier_offset_hz
+    return ChannelPlan(
+        channels, scenario.ether.sample_rate or least_sample_rate(channels, offset_hz), offset_hz
+    )
 
 
 def gains_at_noise(plan: ChannelPlan, noise_power: float) -> tuple[float, float]:
@@ -66,21 +78,21 @@ def gains_at_noise(plan: ChannelPlan, noise_power: float) -> tuple[float, float]
     )
 
 
-def _hopping_gains(plan: ChannelPlan, signal: SignalSettings, ether: EtherSettings) -> Gains:
+def _hopping_gains(scenario: HoppingScenario, plan: ChannelPlan) -> Gains:
     """Flat, like a cable: the sensor itself applies each slot's draw."""
-    levels_db = np.array([signal.highest_snr_db + HEADROOM_DB, ether.jammer_inr_db])
-    sensor, jammer = 10 ** (levels_db / 10) * gains_at_noise(plan, ether.noise_power)
+    levels_db = np.array([scenario.signal.highest_snr_db + HEADROOM_DB, scenario.ether.jammer_inr_db])
+    sensor, jammer = 10 ** (levels_db / 10) * gains_at_noise(plan, scenario.ether.noise_power)
     gains = np.array([sensor, 0.0, jammer])
     return lambda slot: gains
 
 
 def _secrecy_gains(
-    settings: SecrecySettings, plan: ChannelPlan, ether: EtherSettings, seeds: Ints, node: int
+    scenario: SecrecyScenario, plan: ChannelPlan, seeds: Ints, node: int
 ) -> tuple[EtherSettings, Gains]:
     """The receiver's gain is turned down, noise and all, until the loudest slot leaves room for its peaks."""
-    geometry = Geometry(settings, seeds)
-    jam_powers = settings.for_each_eavesdropper(settings.eavesdroppers.jam_power)
-    powers = np.array([max(settings.alice.powers), 0.0, *jam_powers])
+    geometry, ether = Geometry(scenario, seeds), scenario.ether
+    jam_powers = scenario.for_each_eavesdropper(scenario.eavesdroppers.jam_power)
+    powers = np.array([max(scenario.alice.powers), 0.0, *jam_powers])
     bandwidths = np.array([symbol_rate(plan), 0.0, *[plan.bandwidth_hz] * len(jam_powers)]) / plan.sample_rate
     loudest = 1 + float((powers * bandwidths * geometry.gains_to(1, node)[:, 0]).sum())
     ether = msgspec.structs.replace(

@@ -1,0 +1,63 @@
+"""The waterfall of a run that recorded IQ: what the estimator or Bob heard in each slot."""
+
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from rfduel.core.arrays import Floats, Samples
+from rfduel.radio.receiver_log import RECORDINGS_FOLDER, read_log
+from rfduel.radio.recording import open_recording
+
+_PANEL_SLOTS = 42
+_BINS = 256
+
+
+def waterfall_figure(folder: Path) -> Figure | None:
+    """The first and the last recorded slots, side by side. None if the run has no such recording."""
+    paths = (folder / RECORDINGS_FOLDER / f"{role}.sigmf-meta" for role in ("estimator", "bob"))
+    path = next(filter(Path.exists, paths), None)
+    if path is None:
+        return None
+    spec, windows = read_log(path)
+    if not any(window.count for window in windows):
+        return None
+    recording, plan = open_recording(path), spec.plan
+    panels = (
+        [windows] if len(windows) <= 2 * _PANEL_SLOTS else [windows[:_PANEL_SLOTS], windows[-_PANEL_SLOTS:]]
+    )
+    spectra = [np.array([_spectrum_db(recording.read(w.start, w.count)) for w in panel]) for panel in panels]
+    low_db, high_db = np.nanpercentile(np.concatenate(spectra), [1, 99.9])
+    center_mhz = (recording.center_hz or 0) / 1e6
+    frequencies_mhz = center_mhz + np.fft.fftshift(np.fft.fftfreq(_BINS, 1e6 / plan.sample_rate))
+
+    figure = Figure(figsize=(9, 3.6), layout="constrained")
+    all_axes = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
+    for axes, panel, spectrum in zip(all_axes, panels, spectra, strict=True):
+        slots = [window.slot for window in panel]
+        image = axes.pcolormesh(
+            slots, frequencies_mhz, spectrum.T, vmin=low_db, vmax=high_db, rasterized=True
+        )
+        decoded = [window for window in panel if window.decision.outcome == "decoded"]
+        heights = center_mhz + plan.offsets_hz[[window.decision.channel for window in decoded]] / 1e6
+        marks = axes.scatter(
+            [window.slot for window in decoded], heights, 14, "white", edgecolors="black", lw=0.6
+        )
+        axes.set_xlabel("Slot")
+        axes.grid(False)
+        axes.locator_params("x", integer=True)
+    all_axes[0].set_ylabel("Frequency (MHz)")
+    all_axes[0].ticklabel_format(useOffset=False)
+    figure.colorbar(image, ax=all_axes, label="Density (dBFS over the band)")
+    figure.legend([marks], ["packet decoded"], loc="outside upper right", frameon=False)
+    return figure
+
+
+def _spectrum_db(window: Samples) -> Floats:
+    """White noise shows as its power. NaN for a window that was missing."""
+    if len(window) < _BINS:
+        return np.full(_BINS, np.nan)
+    taper = np.blackman(_BINS)
+    frames = np.lib.stride_tricks.sliding_window_view(window, _BINS)[:: _BINS // 2]
+    power = np.mean(abs(np.fft.fft(frames * taper)) ** 2, axis=0) / (taper @ taper)
+    return np.fft.fftshift(10 * np.log10(power + 1e-30))
