@@ -5,18 +5,15 @@ blocks and compare it with a threshold. GNU Radio gets the best of three buffer 
 best of three runs.
 """
 
-import json
-import subprocess
 import time
-from pathlib import Path
 
 import numpy as np
 
+from benchmarks.gnuradio_peer import gnuradio_speed, print_speeds
 from rfduel.radio.channeliser import Channeliser, block_power, prototype
 from rfduel.radio.detector import Threshold
 from rfduel.radio.plan import ChannelPlan
 
-SYSTEM_PYTHON = "/usr/bin/python3"
 BLOCK = 128
 SAMPLES = 40_000_000
 
@@ -30,7 +27,7 @@ def ours(plan: ChannelPlan, chunk: int, limit: float) -> float:
     return chunks * chunk / (time.process_time() - started)
 
 
-def gnuradio(plan: ChannelPlan, chunk: int, limit: float) -> float:
+def gnuradio(plan: ChannelPlan, chunk: int, limit: float) -> float | None:
     job = {
         "bins": plan.bins,
         "channel_bins": plan.channel_bins.tolist(),
@@ -40,27 +37,16 @@ def gnuradio(plan: ChannelPlan, chunk: int, limit: float) -> float:
         "chunk": chunk,
         "samples": SAMPLES,
     }
-    script = Path(__file__).with_name("channeliser_gnuradio.py")
-    printed = subprocess.check_output(
-        [SYSTEM_PYTHON, "-I", script], input=json.dumps(job), text=True, timeout=300
-    )
-    return float(printed.split()[-1])
+    return gnuradio_speed("channeliser_gnuradio.py", job)
 
 
 def main() -> None:
-    has_peer = (
-        subprocess.run([SYSTEM_PYTHON, "-I", "-c", "import gnuradio"], capture_output=True).returncode == 0
-    )
     for channels in (4, 16, 64):
         plan = ChannelPlan(channels)
         frame = plan.bins * BLOCK
         job = plan, 100_000 // frame * frame, Threshold().over_floor(BLOCK) * 2 / plan.bins
         speed = max(ours(*job) for _ in range(3))
-        line = f"channeliser, {channels} channels: ours {speed / 1e6:.0f} MS/s"
-        if has_peer:
-            peer = gnuradio(*job)
-            line += f", GNU Radio {peer / 1e6:.0f} MS/s, ratio {speed / peer:.1f}"
-        print(line)
+        print_speeds(f"channeliser, {channels} channels", "S/s", speed, gnuradio(*job))
 
 
 if __name__ == "__main__":

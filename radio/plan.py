@@ -67,7 +67,7 @@ class ChannelPlan:
     @property
     def offsets_hz(self) -> Floats:
         """Each channel's centre, relative to the tuning."""
-        return self.channel_bins * self.channel_rate
+        return self.channel_bins.astype(np.float64) * self.channel_rate
 
     @property
     def bandwidth_hz(self) -> float:

@@ -149,7 +149,7 @@ def _slice_powers(spectra: Singles, power: Floats, own_power: Floats) -> None:
                 low += bins[index]
                 high += bins[SLICE_BINS - 1 - index]
             power[block, channel], edges[2 * channel], edges[2 * channel + 1] = whole, low, high
-            total, strongest = total + whole, max(strongest, np.float64(whole))
+            total, strongest = total + power[block, channel], max(strongest, power[block, channel])
         for channel in range(channels):
             if not total < math.inf:  # reordered arithmetic folds math.isfinite away
                 power[block, channel] = np.nan

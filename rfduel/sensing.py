@@ -43,16 +43,22 @@ class Survey(Occupancy):
 
     def figure(self) -> "Figure":
         """Each channel's occupancy, over a waterfall on the same frequency axis."""
-        from matplotlib.figure import Figure
+        from rfduel.report.style import plot_style
+
+        with plot_style():
+            return self._draw()
+
+    def _draw(self) -> "Figure":
+        from rfduel.report.style import as_text, new_figure
 
         unit, scale = ("MHz", 1e6) if abs(self.center_hz).max() + self.bandwidth_hz >= 1e6 else ("kHz", 1e3)
         centers, width = self.center_hz / scale, self.bandwidth_hz / scale
         low, high = centers[0] - width / 2, centers[-1] + width / 2
-        figure = Figure(figsize=(9, 6.5), dpi=120, layout="constrained")
+        figure = new_figure(height_in=6.5)
         bars, waterfall = figure.subplots(2, sharex=True, height_ratios=(1, 2))
         drawn = bars.bar(centers, 100 * self.occupancy, 0.9 * width)
         bars.set(ylabel="Busy (% of time)", ylim=(0, 112), yticks=range(0, 101, 25))
-        bars.set_title(self.name, parse_math=False)
+        bars.set_title(as_text(self.name))
         if len(centers) <= 16:
             bars.bar_label(drawn, fmt="%.1f", fontsize="small")
             waterfall.vlines(centers[1:] - width / 2, 0, self.duration_s, "white", linewidth=0.6, alpha=0.6)
@@ -67,7 +73,6 @@ class Survey(Occupancy):
         )
         axis = "Offset from the tuning" if self.tuning_hz is None else "Frequency"
         waterfall.set(xlabel=f"{axis} ({unit})", ylabel="Time (s)", xlim=(low, high))
-        waterfall.ticklabel_format(useOffset=False)
         figure.colorbar(image, ax=waterfall, label="Power in a channel's width (dBFS)")
         return figure
 

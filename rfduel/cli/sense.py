@@ -73,10 +73,7 @@ def sense(
     if not (plot or no_plot or json):
         plot = _default_plot_path(recording)
     if plot:
-        image = io.BytesIO()
-        survey.figure().savefig(image, format=plot.suffix[1:].lower())
-        with plot.open("xb") as file:
-            file.write(image.getvalue())
+        _save_plot(survey, plot)
         print(f"Plot: {plot}", file=sys.stderr if json else sys.stdout)
 
 
@@ -100,6 +97,16 @@ def _default_plot_path(recording: Path) -> Path | None:
     stem = recording.name.split(".sigmf")[0] if ".sigmf" in recording.name else recording.stem
     paths = (Path(f"{stem}-occupancy{f'-{n}' if n > 1 else ''}.png") for n in itertools.count(1))
     return next(path for path in paths if not os.path.lexists(path))
+
+
+def _save_plot(survey: "Survey", path: Path) -> None:
+    from rfduel.report.style import plot_style
+
+    image = io.BytesIO()
+    with plot_style():
+        survey.figure().savefig(image, format=path.suffix[1:].lower(), dpi=120)
+    with path.open("xb") as file:
+        file.write(image.getvalue())
 
 
 def _print_table(survey: "Survey") -> None:

@@ -62,6 +62,13 @@ def test_the_false_alarm_rate_is_the_stated_one(air, false_alarm, quiet):
     assert_rate([busy(detector, window, slot % 4) for slot, window in enumerate(windows)], false_alarm)
 
 
+@pytest.mark.slow
+def test_the_default_false_alarm_rate_is_the_stated_one(air):
+    detector = air.detector(margin_db=0)
+    windows = (window for _ in range(1000) for window in np.split(air.window(frames=64_000), 1000, axis=1))
+    assert_rate([busy(detector, window, slot % 4) for slot, window in enumerate(windows)], 1e-4)
+
+
 @pytest.mark.parametrize("snr_db", [-9, -6, -4])
 def test_the_detection_rate_is_the_noncentral_chi_squared_one(air, snr_db):
     learned = EnergyDetector(4, false_alarm=0.01, margin_db=0)
