@@ -94,8 +94,7 @@ class Modem:
         self.sps = samples_per_symbol(self.plan)
         self.symbols = self.preamble + 8 * (self.payload_bytes + _CRC_BYTES) + TAIL_BITS
         self.window_samples = window_samples(self.plan, self.symbols)
-        self._carrier: float | None = None
-        self._misses = 0
+        self._carrier, self._misses = 0.0, 0
 
     def modulate(
         self, stamp: Stamp, payload: bytes, channel: int, amplitude: float = FULL_AMPLITUDE
@@ -132,13 +131,12 @@ class Modem:
     def acquire(self, samples: Samples, known: Samples) -> Lock | None:
         """Lock on to the preamble in one channel's samples, however weak."""
         lock = self._lock_strong(samples, known, *search(samples, self.sps, known))
-        if lock is None and self._carrier is not None:
-            lock = self._lock_weak(samples, known, self._carrier, 0.0)
+        lock = lock or self._lock_weak(samples, known, self._carrier, 0.0)
         self._misses += 1
-        # A search over every carrier is slow, so with a carrier in hand it waits for miss 1, 2, 4, 8...
-        if lock is None and (self._carrier is None or self._misses.bit_count() == 1):
-            room_hz = (self.plan.bandwidth_hz - (1 + ROLL_OFF) * symbol_rate(self.plan)) / 2
-            lock = self._lock_weak(samples, known, 0.0, room_hz / self.plan.channel_rate)
+        # A search over every carrier is slow, so it waits for miss 1, 2, 4, 8, 16, and then every 32nd.
+        reach = self.plan.carrier_offset_hz / self.plan.channel_rate
+        if lock is None and (self._misses.bit_count() == 1 or self._misses % 32 == 0):
+            lock = self._lock_weak(samples, known, 0.0, reach)
         if lock is not None:
             self._carrier, self._misses = lock.carrier, 0
         return lock

@@ -1,7 +1,7 @@
 """Every decision that a node takes from samples. It has no device, so a recording can stand in for one."""
 
 import math
-from typing import Literal
+from typing import Annotated, Literal
 
 import msgspec
 import numpy as np
@@ -12,6 +12,7 @@ from rfduel.radio.detector import EnergyDetector
 from rfduel.radio.modem import Modem, Stamp
 from rfduel.radio.modem_pilot import Pilot
 from rfduel.radio.modem_pulse import SPAN
+from rfduel.radio.modem_sync import MARKER
 from rfduel.radio.plan import ChannelPlan
 from rfduel.radio.signal_settings import SignalSettings
 
@@ -26,9 +27,9 @@ class ReceiverSpec(msgspec.Struct, frozen=True):
 
     plan: ChannelPlan
     signal: SignalSettings
-    payload_bytes: int
-    preamble: int
-    run: int
+    payload_bytes: Annotated[int, msgspec.Meta(ge=0, le=1 << 16)]
+    preamble: Annotated[int, msgspec.Meta(ge=MARKER, le=1 << 16)]
+    run: Annotated[int, msgspec.Meta(ge=0)]
 
 
 class Decision(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -6,7 +6,7 @@ found has another.
 
 import math
 from pathlib import Path
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import msgspec
 
@@ -64,7 +64,7 @@ class ReceiverLog:
 class LoggedWindow(msgspec.Struct):
     start: int = msgspec.field(name="core:sample_start")
     count: int = msgspec.field(default=0, name="core:sample_count")
-    slot: int = msgspec.field(default=0, name="rfduel:slot")
+    slot: Annotated[int, msgspec.Meta(ge=0, lt=1 << 62)] = msgspec.field(default=0, name="rfduel:slot")
     task: Task | None = msgspec.field(default=None, name="rfduel:task")
     decision: Decision = msgspec.field(default=Decision("unknown"), name="rfduel:decision")
 
@@ -91,7 +91,11 @@ def read_log(meta_path: Path) -> tuple[ReceiverSpec, list[LoggedWindow]]:
         raise InputError(
             f"{meta_path} has format version {metadata.header.version}; this rfduel reads {VERSION}"
         )
-    return metadata.header.receiver, [window for window in metadata.annotations if window.task]
+    spec, windows = metadata.header.receiver, [window for window in metadata.annotations if window.task]
+    for window in windows:
+        if not 0 <= (channel := window.decision.channel or 0) < spec.plan.channels:
+            raise InputError(f"{meta_path} is damaged: slot {window.slot} names channel {channel}")
+    return spec, windows
 
 
 class Difference(NamedTuple):

@@ -6,23 +6,32 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from rfduel.core.arrays import Floats, Samples
-from rfduel.radio.receiver_log import RECORDINGS_FOLDER, read_log
+from rfduel.radio.plan import ChannelPlan
+from rfduel.radio.receiver_log import RECORDINGS_FOLDER, LoggedWindow, read_log
 from rfduel.radio.recording import open_recording
+from rfduel.report.html import Section
+from rfduel.report.style import new_figure
+from rfduel.results import Run
 
 _PANEL_SLOTS = 42
 _BINS = 256
 
 
-def waterfall_figure(folder: Path) -> Figure | None:
-    """The first and the last recorded slots, side by side. None if the run has no such recording."""
-    paths = (folder / RECORDINGS_FOLDER / f"{role}.sigmf-meta" for role in ("estimator", "bob"))
-    path = next(filter(Path.exists, paths), None)
-    if path is None:
-        return None
-    spec, windows = read_log(path)
-    if not any(window.count for window in windows):
-        return None
-    recording, plan = open_recording(path), spec.plan
+def waterfall_sections(run: Run) -> list[Section]:
+    """Empty unless the run recorded IQ."""
+    for role, name in (("estimator", "the estimator"), ("bob", "Bob")):
+        path = run.folder / RECORDINGS_FOLDER / f"{role}.sigmf-meta"
+        if path.exists():
+            spec, windows = read_log(path)
+            if any(window.count for window in windows):
+                text = f"The spectrum that {name} received in each slot. A blank slot had missing samples."
+                return [Section("Waterfall", text, _figure(path, spec.plan, windows))]
+    return []
+
+
+def _figure(path: Path, plan: ChannelPlan, windows: list[LoggedWindow]) -> Figure:
+    """The first and the last recorded slots, side by side."""
+    recording = open_recording(path)
     panels = (
         [windows] if len(windows) <= 2 * _PANEL_SLOTS else [windows[:_PANEL_SLOTS], windows[-_PANEL_SLOTS:]]
     )
@@ -31,7 +40,7 @@ def waterfall_figure(folder: Path) -> Figure | None:
     center_mhz = (recording.center_hz or 0) / 1e6
     frequencies_mhz = center_mhz + np.fft.fftshift(np.fft.fftfreq(_BINS, 1e6 / plan.sample_rate))
 
-    figure = Figure(figsize=(9, 3.6), layout="constrained")
+    figure = new_figure(height_in=3.6)
     all_axes = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
     for axes, panel, spectrum in zip(all_axes, panels, spectra, strict=True):
         slots = [window.slot for window in panel]
@@ -44,12 +53,11 @@ def waterfall_figure(folder: Path) -> Figure | None:
             [window.slot for window in decoded], heights, 14, "white", edgecolors="black", lw=0.6
         )
         axes.set_xlabel("Slot")
-        axes.grid(False)
         axes.locator_params("x", integer=True)
     all_axes[0].set_ylabel("Frequency (MHz)")
     all_axes[0].ticklabel_format(useOffset=False)
     figure.colorbar(image, ax=all_axes, label="Density (dBFS over the band)")
-    figure.legend([marks], ["packet decoded"], loc="outside upper right", frameon=False)
+    figure.legend([marks], ["packet decoded"], loc="outside upper right")
     return figure
 
 
