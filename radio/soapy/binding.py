@@ -23,7 +23,8 @@ SYSTEM_FOLDERS = [
 
 INSTALL_HELP = (
     "On Debian or Ubuntu: sudo apt install --no-install-recommends python3-soapysdr libsoapysdr-dev g++, "
-    "and install rfduel with the system's version of Python. With conda: conda install -c conda-forge soapysdr."
+    "and install rfduel with the system's version of Python. "
+    "With conda: conda install -c conda-forge soapysdr."
 )
 
 

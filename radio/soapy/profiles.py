@@ -48,6 +48,8 @@ class Profile:
     tx_latency_s: float = 0.15
     """With a clock: how long a sample may take to reach the antenna through an empty queue."""
 
+    failed_write: int | None = None
+    """A count that a write returns when it has failed."""
     tx_on_at_open: bool = False
     one_per_process: bool = False
 
@@ -113,6 +115,7 @@ PROFILES = {
             tx_pacing="queue",
             tx_block=4096,
             tx_queue=1 << 15,
+            failed_write=3,
             one_per_process=True,
         ),
         Profile(
@@ -149,14 +152,23 @@ PROFILES = {
 UNKNOWN = Profile(name="unknown")
 
 
-def parse_args(device: str) -> dict[str, str]:
+def split_args(text: str) -> dict[str, str]:
     """Split SoapySDR's "key=value,key=value".
 
-    >>> parse_args("driver=hackrf, serial=a1")
+    >>> split_args("driver=hackrf, serial=a1")
     {'driver': 'hackrf', 'serial': 'a1'}
     """
-    pairs = (item.partition("=") for item in device.split(",") if item.strip())
-    args = {key.strip(): value.strip() for key, _, value in pairs}
+    pairs = (item.partition("=") for item in text.split(",") if item.strip())
+    return {key.strip(): value.strip() for key, _, value in pairs}
+
+
+def join_args(args: Mapping[str, str]) -> str:
+    return ",".join(f"{key}={value}" for key, value in args.items())
+
+
+def parse_args(device: str) -> dict[str, str]:
+    """The arguments of a device, which must name its driver."""
+    args = split_args(device)
     if not args.get("driver"):
         raise InputError(f'The device "{device}" names no driver. Write it like "driver=hackrf,serial=...".')
     return args

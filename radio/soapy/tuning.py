@@ -1,0 +1,106 @@
+"""Setting a SoapySDR device, and making sure that it did as it was told."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import msgspec
+
+from rfduel.core.errors import InputError
+from rfduel.radio.soapy import binding
+from rfduel.radio.soapy.binding import LOG_ERROR, RX, TX
+
+_RATE_TOLERANCE = 1e-5  # no worse than a cheap crystal
+_TUNING_TOLERANCE_HZ = 500.0
+_GAIN_TOLERANCE_DB = 1.0  # drivers round down to whole dB
+
+
+class RadioSettings(msgspec.Struct, frozen=True):
+    """One radio's tuning, the same for both directions."""
+
+    device: str
+    """SoapySDR's arguments, such as "driver=hackrf,serial=..."."""
+    center_hz: float
+    sample_rate: float
+    tx_gain_db: float | None = None
+    """The driver's overall gain. None is its true minimum."""
+    rx_gain_db: float | None = None
+    """None is the middle of the range."""
+
+    def __post_init__(self) -> None:
+        gains = (self.tx_gain_db or 0, self.rx_gain_db or 0)
+        if not (
+            0 < self.center_hz < math.inf and 0 < self.sample_rate < math.inf and math.isfinite(sum(gains))
+        ):
+            raise InputError(f"{self.device}: frequency and rate must be positive, and gains finite.")
+
+
+def least_tx_gain_db(device: Any) -> float:
+    return float(device.getGainRange(TX, 0).minimum())
+
+
+def set_rate(device: Any, direction: int, sample_rate: float) -> None:
+    # A driver that lists single rates may take others too, so the read-back decides.
+    ranges = [(span.minimum(), span.maximum()) for span in device.getSampleRateRange(direction, 0)]
+    if ranges and all(low == high for low, high in ranges):
+        ranges = [(min(ranges)[0], max(ranges)[1])]
+    _check_range("sample rate", sample_rate, ranges, "MS/s", 1e6)
+    device.setSampleRate(direction, 0, float(sample_rate))
+    reached = device.getSampleRate(direction, 0)
+    if not math.isclose(reached, sample_rate, rel_tol=_RATE_TOLERANCE):
+        raise InputError(
+            f"it cannot run at {sample_rate / 1e6:g} MS/s; the nearest is {reached / 1e6:.7g} MS/s"
+        )
+
+
+def tune(device: Any, direction: int, center_hz: float) -> None:
+    ranges = [(span.minimum(), span.maximum()) for span in device.getFrequencyRange(direction, 0)]
+    _check_range("frequency", center_hz, ranges, "MHz", 1e6)
+    # On an RTL-SDR the overall call would wipe the user's ppm correction, and the getter add it to the Hz.
+    component = ("RF",) if "CORR" in device.listFrequencies(direction, 0) else ()
+    device.setFrequency(direction, 0, *component, float(center_hz))
+    reached_hz = device.getFrequency(direction, 0, *component)
+    if not abs(reached_hz - center_hz) <= _TUNING_TOLERANCE_HZ:
+        raise RuntimeError(f"it was tuned to {center_hz / 1e6:g} MHz, but reports {reached_hz / 1e6:g} MHz")
+
+
+def set_gain(device: Any, direction: int, gain_db: float | None) -> float:
+    """Returns the gain that was asked for, with the default filled in."""
+    span = device.getGainRange(direction, 0)
+    if gain_db is None:
+        gain_db = span.minimum() if direction == TX else (span.minimum() + span.maximum()) // 2
+    _check_range(
+        "transmit gain" if direction == TX else "receive gain",
+        gain_db,
+        [(span.minimum(), span.maximum())],
+        "dB",
+        1,
+    )
+    if direction == RX and device.hasGainMode(RX, 0):
+        device.setGainMode(RX, 0, False)
+    device.setGain(direction, 0, float(gain_db))
+    # A receiver's coarse steps do no harm. A transmitter must be no louder than it was told.
+    if direction == TX and not (reached_db := device.getGain(TX, 0)) <= gain_db + _GAIN_TOLERANCE_DB:
+        raise RuntimeError(f"its transmit gain was set to {gain_db:g} dB, but it reports {reached_db:g} dB")
+    return float(gain_db)
+
+
+@contextmanager
+def logged_errors_raised() -> Iterator[None]:
+    """A HackRF only logs a failed setting, and its getters echo the request."""
+    errors: list[str] = []
+    soapy = binding.load()
+    soapy.registerLogHandler(lambda level, text: errors.append(text) if level <= LOG_ERROR else None)
+    try:
+        yield
+    finally:
+        soapy.registerLogHandler(None)
+    if errors:
+        raise RuntimeError(errors[0])
+
+
+def _check_range(what: str, value: float, ranges: list[tuple[float, float]], unit: str, scale: float) -> None:
+    if ranges and not any(low <= value <= high for low, high in ranges):
+        offered = ", ".join(f"{low / scale:g} to {high / scale:g}" for low, high in ranges)
+        raise InputError(f"a {what} of {value / scale:g} {unit} is outside its range ({offered} {unit})")

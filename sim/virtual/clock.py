@@ -1,0 +1,95 @@
+"""The one sample clock of an ether, and the lock that guards all of its state."""
+
+import threading
+import time
+from typing import Literal, Protocol
+
+ClockKind = Literal["stepped", "paced", "real"]
+
+PATIENCE_S = 2.0
+
+
+class Brake(Protocol):
+    """A stream that the clock must not leave behind."""
+
+    active: bool
+    abandoned: bool
+    """Set once it has held the clock up for too long. The stream clears it when it next moves."""
+
+    def horizon(self) -> int | None:
+        """The latest time at which it has neither overflowed nor run dry."""
+
+
+class Clock:
+    """Time in samples.
+
+    A "real" clock follows the wall. A "stepped" one moves only while a call is blocked waiting for it,
+    and never past a brake, so results do not depend on how busy the computer is. A "paced" clock is a
+    stepped one that is never faster than the wall.
+    """
+
+    def __init__(self, kind: ClockKind) -> None:
+        self.real = kind == "real"
+        self.rate = 2e6
+        self.brakes: list[Brake] = []
+        self.changed = threading.Condition(threading.Lock())
+        self._paced = kind == "paced"
+        self._now = 0
+        self._anchor = (time.monotonic(), 0)  # a wall time, and the clock's reading then
+        self._epoch = (0.0, 0)  # seconds and samples at the last change of rate
+
+    @property
+    def now(self) -> int:
+        return self._by_the_wall() if self.real else self._now
+
+    @property
+    def streaming(self) -> bool:
+        return any(brake.active for brake in self.brakes)
+
+    def seconds(self, sample: int) -> float:
+        return self._epoch[0] + (sample - self._epoch[1]) / self.rate
+
+    def set_rate(self, rate: float) -> None:
+        now = self.now
+        self._epoch, self._anchor, self.rate = (self.seconds(now), now), (time.monotonic(), now), rate
+
+    def after(self, timeout_s: float) -> int:
+        return self.now + round(timeout_s * self.rate)
+
+    def wait_until(self, target: int) -> None:
+        """Return when the clock reads `target`. Other calls are served meanwhile."""
+        blocked_since = time.monotonic()
+        if self._paced:  # time that passed while the clock stood still is not made up for
+            ahead = self._by_the_wall() - self._now - round(0.002 * self.rate)
+            self._anchor = (self._anchor[0], self._anchor[1] - max(ahead, 0))
+        while self.now < target:
+            if (self.real or self._paced) and (ahead := target - self._by_the_wall()) > 0:
+                self.changed.wait(ahead / self.rate)
+            elif self.real or self._step(target):
+                blocked_since = time.monotonic()
+            elif (patience_s := blocked_since + PATIENCE_S - time.monotonic()) > 0:
+                self.changed.wait(patience_s)
+            else:
+                for brake in self.brakes:
+                    brake.abandoned |= self._limit(brake, target) <= self._now
+
+    def wake(self) -> None:
+        """Tell waiting calls that a brake has moved."""
+        if not self.real:
+            self.changed.notify_all()
+
+    def _step(self, target: int) -> bool:
+        reach = min((self._limit(brake, target) for brake in self.brakes), default=target)
+        if reach <= self._now:
+            return False
+        self._now = reach
+        self.changed.notify_all()
+        return True
+
+    @staticmethod
+    def _limit(brake: Brake, target: int) -> int:
+        horizon = None if brake.abandoned else brake.horizon()
+        return target if horizon is None else min(horizon, target)
+
+    def _by_the_wall(self) -> int:
+        return self._anchor[1] + int((time.monotonic() - self._anchor[0]) * self.rate)
