@@ -15,9 +15,9 @@ Waveform = Literal["noise", "tone", "chirp"]
 FULL_LEVEL = 0.22  # rms with every channel on: 13 dB of back-off, so that Gaussian peaks fit
 PEAK = 0.95
 
-_LOOP_SAMPLES = 16384
-_LEAST_FRAMES = 512
-_SWEEP_FRAMES = 64
+_LEAST_SAMPLES = 16384
+_LEAST_FRAMES = 384  # of one channel, so that a loop outlasts a packet
+_LINES_PER_SWEEP = 24  # a sweep then takes about 64 of a channel's samples
 _CACHED_SAMPLES = 1 << 21
 
 
@@ -36,13 +36,13 @@ class Interferer:
     def __init__(self, plan: ChannelPlan, waveform: Waveform, level_db: float, key: np.uint64) -> None:
         self.plan = plan
         self.power = channel_power(plan, level_db)
-        frames = max(_LEAST_FRAMES, 1 << round(math.log2(_LOOP_SAMPLES / plan.bins)))
-        half = round(frames * plan.bandwidth_hz / plan.channel_rate / 2)
+        self._size = max(_LEAST_SAMPLES, 1 << (_LEAST_FRAMES * plan.bins).bit_length())
+        lines_per_hz = self._size / plan.sample_rate
+        half = round(plan.bandwidth_hz / 2 * lines_per_hz)
         lines = np.arange(-half, half)
-        self._size = frames * plan.bins
-        self._lines = plan.channel_bins[:, None] * frames + lines
+        self._lines = np.rint(plan.offsets_hz * lines_per_hz).astype(int)[:, None] + lines
         phases = generator(key).random((plan.channels, len(lines) if waveform == "noise" else 1))
-        magnitudes = {"noise": np.ones(len(lines)), "tone": lines == 0, "chirp": _chirp(frames, half)[lines]}
+        magnitudes = {"noise": np.ones(len(lines)), "tone": lines == 0, "chirp": _chirp(half)[lines]}
         spectra = magnitudes[waveform] * np.exp(2j * np.pi * phases)
         self._spectra = spectra * math.sqrt(self.power) / np.linalg.norm(spectra[0])
         self._cached = lru_cache(max(1, _CACHED_SAMPLES // self._size))(self._build)
@@ -64,7 +64,8 @@ def channel_power(plan: ChannelPlan, level_db: float) -> float:
     return float(FULL_LEVEL**2 / plan.channels * 10 ** (level_db / 10))
 
 
-def _chirp(frames: int, half: int) -> np.ndarray:
+def _chirp(half: int) -> np.ndarray:
     """The spectrum of repeated upward sweeps over lines -half to half."""
-    time = np.arange(frames) % _SWEEP_FRAMES - _SWEEP_FRAMES / 2
-    return np.fft.fft(np.exp(2j * np.pi * half / frames * time**2 / _SWEEP_FRAMES))
+    sweeps = half // _LINES_PER_SWEEP
+    time = np.arange(4 * half) * sweeps / (4 * half) % 1 - 0.5
+    return np.fft.fft(np.exp(2j * np.pi * half / sweeps * time**2))

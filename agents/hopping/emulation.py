@@ -33,9 +33,8 @@ class EmulatedChannels:
 
     def gain(self, slot: int, channel: Ints) -> Floats:
         """For each run, the share of full amplitude that gives this slot's draw on its channel."""
-        snr_db = self._middle_db + (self._channels.throughput(slot, channel) - self._middle) / (
-            self._per_db or 1
-        )
+        above_middle = self._channels.throughput(slot, channel) - self._middle
+        snr_db = self._middle_db + above_middle / (self._per_db or 1)
         gain: Floats = 10 ** (np.minimum(snr_db - self._full_snr_db[channel], 0) / 20)
         return gain
 

@@ -48,7 +48,7 @@ def _figure(path: Path, plan: ChannelPlan, windows: list[LoggedWindow]) -> Figur
             slots, frequencies_mhz, spectrum.T, vmin=low_db, vmax=high_db, rasterized=True
         )
         decoded = [window for window in panel if window.decision.outcome == "decoded"]
-        heights = center_mhz + plan.offsets_hz[[window.decision.channel for window in decoded]] / 1e6
+        heights = center_mhz + plan.offsets_hz[[window.decision.channel or 0 for window in decoded]] / 1e6
         marks = axes.scatter(
             [window.slot for window in decoded], heights, 14, "white", edgecolors="black", lw=0.6
         )
