@@ -47,6 +47,10 @@ class Policy:
 class FrontEnd:
     """What a role may do to the air. `mark` and `release` are called only where time is a radio's."""
 
+    def prepare(self, request: bytes) -> bytes:
+        """Answer one step of the backend's own preparation, before the first slot."""
+        return b""
+
     def mark(self, slot: int) -> None:
         """Start listening: a burst is about to be sent."""
 
@@ -65,6 +69,10 @@ class Agent:
         self._any_front_end = front_end
         self._any_policy = policy
         self._findings: Findings | None = None
+
+    @phase
+    def prepare(self, request: bytes) -> bytes:
+        return self._any_front_end.prepare(request)
 
     @phase
     def mark(self, slot: int) -> None:

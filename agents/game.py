@@ -49,14 +49,16 @@ class Tally(ABC):
         """Count one slot of every run."""
         self._position += 1
         if self._position > 0:
-            for name, total in self.sums.items():
-                total += self._term(getattr(record, name))
+            with np.errstate(over="ignore"):  # a diverged estimator's error is infinite
+                for name, total in self.sums.items():
+                    total += self._term(getattr(record, name))
 
     def add_rows(self, columns: Mapping[str, np.ndarray]) -> None:
         """Count many slots of a single run, as stored in its table."""
         counted = slice(max(-self._position, 0), None)
-        for name, total in self.sums.items():
-            total[0] = np.add.accumulate(np.concatenate((total, self._term(columns[name][counted]))))[-1]
+        with np.errstate(over="ignore"):
+            for name, total in self.sums.items():
+                total[0] = np.add.accumulate(np.concatenate((total, self._term(columns[name][counted]))))[-1]
         self._position += len(columns["slot"])
         self._add_counted_rows({name: column[counted] for name, column in columns.items()})
 

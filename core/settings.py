@@ -31,7 +31,7 @@ Probability = Annotated[float, msgspec.Meta(ge=0, le=1)]
 T = TypeVar("T")
 
 
-class Settings(msgspec.Struct, kw_only=True, frozen=True, forbid_unknown_fields=True):
+class Settings(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     """Base of every table in a settings file."""
 
 

@@ -49,7 +49,7 @@ def _play(role: str, endpoint: str) -> None:
         gc.enable()
         return agent
 
-    socket = zmq.Context.instance().socket(zmq.DEALER)
+    socket = zmq.Context().socket(zmq.DEALER)
     socket.connect(endpoint)
     with contextlib.suppress(Exception):  # the conductor has been told
         serve(socket, role, build)

@@ -53,7 +53,7 @@ def inline_match(setup: Setup, seeds: Ints | None = None) -> Iterator[Match]:
         for role in setup.scenario.roles:
             agents[role] = build_agent(setup, role, game, backend)
             stack.callback(agents[role].close)
-        yield Match(setup, backend, game, game.loop(agents, list, backend.timed), agents, list)
+        yield _prepared(setup, backend, game.seeds, agents, list)
 
 
 @contextmanager
@@ -77,6 +77,10 @@ def process_match(setup: Setup, on_start: Callable[[dict[str, int]], None] | Non
             on_start(processes.ids)
         game = game_of(setup.scenario, np.array([setup.scenario.seed]))
         agents = {role: switchboard.proxy(role, game.agent_type(role)) for role in roles}
-        loop = game.loop(agents, switchboard.gather, backend.timed)
         switchboard.admit(msgspec.msgpack.encode(setup))
-        yield Match(setup, backend, game, loop, agents, switchboard.gather)
+        yield _prepared(setup, backend, game.seeds, agents, switchboard.gather)
+
+
+def _prepared(setup: Setup, backend: Backend, seeds: Ints, agents: dict[str, Agent], gather: Gather) -> Match:
+    game = game_of(backend.prepare(setup, agents, gather), seeds)
+    return Match(setup, backend, game, game.loop(agents, gather, backend.timed), agents, gather)

@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 from msgspec import field
@@ -86,7 +86,7 @@ def read_scenario(source: ScenarioSource, overrides: Mapping[str, Any] | None = 
         kind = HoppingScenario if read_settings(heading, _Heading).game == "hopping" else SecrecyScenario
         for key, value in (overrides or {}).items():
             _override(tables, key, value)
-        return read_settings(tables, kind, folder)
+        return cast(Scenario, read_settings(tables, kind, folder))
     except SettingError as error:
         raise InputError(f"{_label(source)}{error}") from None
 

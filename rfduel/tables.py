@@ -16,7 +16,7 @@ _BATCH_ROWS = 2**16
 
 
 def columns_of(records: np.ndarray, table: str) -> Columns:
-    """One table's columns from journal records. A field with several values becomes `name_0`, `name_1`, ..."""
+    """One table's columns from journal records. A field of several values gives `name_0`, `name_1`, ..."""
     columns = {"slot": records["slot"]}
     for name in records.dtype.names or ():
         values = records[name]

@@ -70,7 +70,8 @@ def _steady_filter(a: Floats, c: Floats, process: Floats, measurement: Floats) -
     )
     try:
         with np.errstate(all="ignore"):
-            predicted = solve_discrete_are(a.T, c.T, process, measurement)
+            scale = max(np.abs(process).max(), np.abs(measurement).max())  # the solver wants numbers near 1
+            predicted = scale * solve_discrete_are(a.T, c.T, process / scale, measurement / scale)
             gain = np.linalg.solve(c @ predicted @ c.T + measurement, c @ predicted).T
             stable = spectral_radius(a - gain @ c @ a) < 1 - 1e-9
     except (np.linalg.LinAlgError, ValueError):

@@ -86,7 +86,7 @@ class SecrecyLoop:
             self._jam_probability[index] = move.probabilities[:, JAM]
             self._heard_rates[index] = heard_rates[index]
         power = self._powers.take(self._lead.action)
-        referee.score(power, self._jamming, bob_rate, self._heard_rates)
+        referee.score(power, self._jamming, bob_rate, self._heard_rates, slot)
         self.alice.learn(slot, referee.utility)
         for index, eavesdropper in enumerate(eavesdroppers):
             eavesdropper.learn(slot, referee.eavesdropper_utility[index])

@@ -1,5 +1,6 @@
 """The referee: turns measured rates into utilities."""
 
+import bisect
 import math
 
 import numpy as np
@@ -16,19 +17,24 @@ class Referee:
     """
 
     def __init__(self, settings: SecrecySettings, runs: int) -> None:
-        each, eavesdroppers = settings.for_each_eavesdropper, settings.eavesdroppers
-        self._power_cost = settings.alice.power_cost
-        self._listen_cost = np.array(each(eavesdroppers.listen_cost), dtype=np.float64)
-        self._jam_price = np.array(each(eavesdroppers.jam_cost)) * np.array(each(eavesdroppers.jam_power))
+        def each(value: float | list[float]) -> Floats:
+            return np.array(settings.for_each_eavesdropper(value), dtype=np.float64)
+
+        jam_power = each(settings.eavesdroppers.jam_power)
+        self._first_slots, schedule = zip(*settings.cost_schedule(), strict=True)
+        self._prices = [
+            (costs.power_cost, each(costs.listen_cost), each(costs.jam_cost) * jam_power)
+            for costs in schedule
+        ]
         self.eve_rate, self.secrecy_rate, self.utility = np.zeros((3, runs))
         self.eavesdropper_utility = np.zeros((settings.eavesdropper_count, runs))
 
-    def score(self, power: Floats, jamming: Bools, bob_rate: Floats, heard_rates: Floats) -> None:
+    def score(
+        self, power: Floats, jamming: Bools, bob_rate: Floats, heard_rates: Floats, slot: int = 1
+    ) -> None:
         """`jamming` and `heard_rates` are (eavesdroppers, runs). A jammer's own rate is ignored."""
         _score(
-            self._power_cost,
-            self._listen_cost,
-            self._jam_price,
+            *self._prices[bisect.bisect(self._first_slots, slot) - 1],
             power,
             jamming,
             bob_rate,

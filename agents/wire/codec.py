@@ -1,11 +1,9 @@
 """MessagePack with numpy arrays. Nothing on the wire can name a type or run code."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import numpy as np
-
-T = TypeVar("T")
 
 # An agent process holds one run, so an array is a vector or a single row. The extension code says which.
 _DTYPES = [np.dtype(name) for name in ("?", "<i8", "<f8", "<c8", "<f4", "u1", "<c16", "<i4", "<u8")]
@@ -32,6 +30,6 @@ def _decode_array(code: int, data: memoryview) -> np.ndarray:
 encode = msgspec.msgpack.Encoder(enc_hook=_encode_array).encode
 
 
-def decoder(kind: type[T] | Any) -> "msgspec.msgpack.Decoder[T]":
+def decoder(kind: Any) -> "msgspec.msgpack.Decoder[Any]":
     """A decoder that raises `msgspec.DecodeError` for anything but `kind`."""
     return msgspec.msgpack.Decoder(kind, ext_hook=_decode_array)

@@ -5,9 +5,7 @@ agent answers each with `Done` or `Failed`. The calls inside a request take thei
 annotations of the role's phases.
 """
 
-import functools
 import inspect
-import operator
 import typing
 from typing import Any, NamedTuple
 
@@ -70,7 +68,6 @@ class Phase(NamedTuple):
     result: Any
 
 
-@functools.cache
 def phases(agent_type: type[Agent]) -> dict[str, Phase]:
     """The methods of a role that are marked `phase` or `notice`, with their wire types."""
     found = {}
@@ -80,8 +77,3 @@ def phases(agent_type: type[Agent]) -> dict[str, Phase]:
         call = msgspec.defstruct(name, list(arguments.items()), tag=name, array_like=True)
         found[name] = Phase(method.awaited, call, result)
     return found
-
-
-def any_call(agent_type: type[Agent]) -> Any:
-    """The union of the calls that a role answers."""
-    return functools.reduce(operator.or_, (phase.call for phase in phases(agent_type).values()))

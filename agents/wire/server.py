@@ -1,5 +1,7 @@
 """The agent's end of the wire."""
 
+import functools
+import operator
 import threading
 import time
 import traceback
@@ -21,7 +23,6 @@ from rfduel.agents.wire.messages import (
     Refused,
     Request,
     Welcome,
-    any_call,
     phases,
 )
 from rfduel.core.errors import InputError, RfduelError, RunError
@@ -60,7 +61,7 @@ def serve(socket: zmq.Socket[bytes], role: str, build: Callable[[bytes], Agent])
         with event.install_listener("numba:compiler_lock", _CompileNotifier(socket)):
             agent = build(bytes(greeting.setup))
             methods = {phase.call: getattr(agent, name) for name, phase in phases(type(agent)).items()}
-            decode_call = decoder(any_call(type(agent))).decode
+            decode_call = decoder(functools.reduce(operator.or_, methods)).decode
             socket.send(encode(Done(0, msgspec.Raw(encode(None)))))
             while True:
                 request = decode(socket.recv())

@@ -81,7 +81,8 @@ class Switchboard:
 
     def gather(self, calls: Iterable[T], /) -> list[T]:
         """Send all of a generator's phase calls, then wait for all the answers."""
-        self._gathering = lines = []
+        lines: list[_Line] = []
+        self._gathering = lines
         try:
             for _ in calls:
                 pass
@@ -89,8 +90,17 @@ class Switchboard:
             self._gathering = None
         return [self._await(line) for line in lines]
 
+    def send(self, identity: bytes, message: bytes) -> None:
+        self.socket.send(identity, _MORE)
+        self.socket.send(message)
+
+    def receive(self) -> tuple[bytes, bytes]:
+        """The next message and its sender. Raises `zmq.Again` after a short wait."""
+        frames = self.socket.recv_multipart()
+        return frames[0], frames[-1]
+
     def _caller(self, line: _Line, phase: Phase) -> Callable[..., Any]:
-        call_type, decode_answer, send = phase.call, decoder(phase.result).decode, self.socket.send
+        call_type, decode_answer = phase.call, decoder(phase.result).decode
 
         def note(*arguments: Any) -> None:
             line.notices.append(msgspec.Raw(encode(call_type(*arguments))))
@@ -101,8 +111,7 @@ class Switchboard:
             line.number += 1
             line.decode_answer = decode_answer
             request = encode(Request(line.number, calls))
-            send(line.identity, _MORE)
-            send(request)
+            self.send(line.identity, request)
             if self._gathering is None:
                 return self._await(line)
             return self._gathering.append(line)
@@ -114,7 +123,7 @@ class Switchboard:
         while line.answer is None:
             started_s = time.monotonic()
             try:
-                self._dispatch(self.socket.recv_multipart())
+                self._dispatch(*self.receive())
             except zmq.Again:
                 self._watch()
             # Time during which this process itself was suspended is not the agent's fault.
@@ -127,17 +136,17 @@ class Switchboard:
         except msgspec.DecodeError as error:
             raise RunError(f"{line.role} sent a malformed answer: {error}") from None
 
-    def _dispatch(self, frames: list[bytes]) -> None:
-        line = self._callers.get(frames[0])
+    def _dispatch(self, identity: bytes, data: bytes) -> None:
+        line = self._callers.get(identity)
         try:
-            message = self._decode(frames[-1])
+            message = self._decode(data)
         except msgspec.DecodeError as error:
             if line is None:
                 return
             raise RunError(f"{line.role} sent a malformed message: {error}") from None
         if line is None:
             if isinstance(message, Hello):
-                self._greet(frames[0], message)
+                self._greet(identity, message)
         elif isinstance(message, Done):
             if message.number == line.number:  # otherwise a repeat of an old answer
                 line.answer = message.result
@@ -156,4 +165,4 @@ class Switchboard:
             reply = encode(Refused(f"the role {hello.role!r} is already taken"))
         else:
             line.identity, self._callers[identity], reply = identity, line, self._welcome
-        self.socket.send_multipart([identity, reply])
+        self.send(identity, reply)

@@ -2,13 +2,13 @@
 
 import importlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
 import msgspec
 
-from rfduel.agents.agent import Findings, FrontEnd
+from rfduel.agents.agent import Agent, Findings, FrontEnd, Gather
 from rfduel.agents.game import Game
 from rfduel.core.errors import InputError
 from rfduel.core.settings import suggest
@@ -56,6 +56,10 @@ class Backend(ABC):
     @abstractmethod
     def front_end(self, setup: Setup, game: Game, role: str) -> FrontEnd:
         """Open the role's front end, in the role's own process."""
+
+    def prepare(self, setup: Setup, agents: Mapping[str, Agent], gather: Gather) -> Scenario:
+        """Work with the agents before the first slot. Returns the scenario as the slot loop should know it."""
+        return setup.scenario
 
     def summary(self, setup: Setup) -> Findings:
         """Fields to add to the run's summary."""

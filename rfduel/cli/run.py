@@ -1,6 +1,7 @@
 """`rfduel run`"""
 
 import shlex
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -59,6 +60,8 @@ def run(
             slot_s=slot_s,
             progress=progress,
         )
+    for shortfall in result.summary.get("bench", {}).get("unreached", ()):
+        print(f"rfduel: {shortfall}", file=sys.stderr)
     if as_json:
         print_json(result.summary)
     else:

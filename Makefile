@@ -1,0 +1,42 @@
+# Every target sets up what it needs, in .venv.
+PYTHON ?= python3
+BIN := .venv/bin
+DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
+
+.PHONY: demo test lint test-slow bench system-packages
+
+demo: .venv/installed
+	$(BIN)/rfduel run hopping --out $(DEMO)/hopping
+	$(BIN)/rfduel run secrecy --out $(DEMO)/secrecy
+	@echo "The reports, to open in a browser:"
+	@$(BIN)/rfduel report $(DEMO)/hopping
+	@$(BIN)/rfduel report $(DEMO)/secrecy
+
+test: lint system-packages
+	$(BIN)/pytest -n auto -rs
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test-slow: .venv/installed-dev system-packages
+	$(BIN)/pytest -m slow --timeout 3600 -rs
+
+bench: .venv/installed-dev system-packages
+	$(BIN)/python -m benchmarks
+
+system-packages:
+	@sh .ci/system-packages
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	@touch $@
+
+.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	@touch $@ .venv/installed

@@ -1,0 +1,50 @@
+"""The report of a run folder."""
+
+from os import PathLike
+from pathlib import Path
+
+from rfduel.report.hopping import hopping_sections
+from rfduel.report.html import Section, write_page
+from rfduel.report.secrecy import secrecy_sections
+from rfduel.report.style import plot_style
+from rfduel.report.waterfall import waterfall_sections
+from rfduel.results import SCENARIO_FILE, Run, open_run
+from rfduel.scenario import HoppingScenario
+
+REPORT_FILE = "report.html"
+
+
+def write_report(source: Run | str | PathLike[str]) -> Path:
+    """Write report.html into a run's folder, finished or not, and return its path."""
+    run = source if isinstance(source, Run) else open_run(source)
+    summary, scenario = run.summary, run.scenario
+    subtitle = "{backend} backend, seed {seed}, {slots:,} slots".format_map(summary)
+    subtitle += "".join(f", {summary[name]} {name}" for name in ("radios", "interference") if name in summary)
+    sections = []
+    if summary["status"] != "complete":
+        text = f"It played {summary['slots']:,} of {scenario.slots:,} slots. {summary.get('error', '')}"
+        sections.append(Section(f"This run is {summary['status']}", text))
+    with plot_style():
+        if summary["slots"]:
+            if isinstance(scenario, HoppingScenario):
+                sections += hopping_sections(run, scenario)
+            else:
+                sections += secrecy_sections(run, scenario)
+        sections += waterfall_sections(run)
+        sections += _provenance(run)
+        return write_page(
+            run.folder / REPORT_FILE, f"The {summary['game']} game", subtitle, sections, run.metrics
+        )
+
+
+def _provenance(run: Run) -> list[Section]:
+    found = [
+        {"role": role, "finding": name.replace("_", " "), "value": value}
+        for role, findings in run.summary.get("roles", {}).items()
+        for name, value in findings.items()
+    ]
+    versions = ", ".join(f"{name} {version}" for name, version in run.summary["versions"].items())
+    scenario = Section(
+        "Scenario", versions, code=(run.folder / SCENARIO_FILE).read_text(encoding="utf-8-sig")
+    )
+    return [Section("What the roles found", rows=found), scenario] if found else [scenario]
