@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rfduel.agents.secrecy.geometry import Geometry
+from rfduel.agents.secrecy.geometry import Geometry, snapshot
 from rfduel.agents.secrecy.referee import Referee
 from rfduel.agents.secrecy.settings import ALICE, BOB, FIRST_EAVESDROPPER, SecrecySettings
 from rfduel.core.arrays import Bools, Floats, Ints
@@ -62,10 +62,16 @@ class Scores(NamedTuple):
 
 @dataclass(frozen=True)
 class Rules:
-    """One layout: `gains` is (from, to), relative to the receiver's noise."""
+    """One layout and one set of costs. `gains` is (from, to), relative to the receiver's noise."""
 
     settings: SecrecySettings
     gains: Floats
+
+    @classmethod
+    def in_slot(cls, settings: SecrecySettings, slot: int) -> "Rules":
+        """With the positions and costs that the scenario's own seed has in that slot."""
+        still = snapshot(settings, slot)
+        return cls(still, gains_of(still, np.array([still.seed]))[0])
 
     def score(self, power: Floats, profiles: Ints) -> Scores:
         """The exact scores of any plays, with no noise on the rates."""
@@ -93,7 +99,7 @@ class Rules:
         powers, count = np.array(self.settings.alice.powers, np.float64), self.settings.eavesdropper_count
         if powers.size << count > MAX_OUTCOMES:
             raise InputError(
-                f"too large to solve exactly: {powers.size} powers x 2^{count} modes of {count} eavesdroppers; "
+                f"too large to solve exactly: {powers.size} powers x 2^{count} profiles of modes; "
                 f"the limit is {MAX_OUTCOMES:,} outcomes, such as 16 powers and 16 eavesdroppers"
             )
         profiles = np.arange(1 << count)
