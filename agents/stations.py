@@ -11,7 +11,7 @@ from rfduel.core.arrays import Bools, Emission, Keys
 from rfduel.core.streams import stream_keys
 from rfduel.radio.device import Device
 from rfduel.radio.plan import ChannelPlan
-from rfduel.radio.receiver import Decision, Receiver, ReceiverSpec, Task
+from rfduel.radio.receiver import Decision, Receiver, ReceiverSpec, Task, rehearse
 from rfduel.radio.receiver_log import ReceiverLog
 from rfduel.radio.signal_settings import SignalSettings
 from rfduel.radio.waveforms import Interferer
@@ -31,6 +31,8 @@ class Rig:
     """The number that marks each run's bursts. All roles must be given the same."""
     recordings: Path | None = None
     """The folder in which to record what the first run receives."""
+    virtual_time: bool = False
+    """Whether a slot can wait for a kernel to compile. If not, the receiver rehearses before the game."""
 
 
 class Stations(FrontEnd):
@@ -44,6 +46,8 @@ class Stations(FrontEnd):
         self.receivers = [Receiver(spec) for spec in specs]
         self._spec = specs[0]
         self._log: ReceiverLog | None = None
+        if not rig.virtual_time:
+            rehearse(self._spec)
 
     def mark(self, slot: int) -> None:
         for device in self.rig.devices:

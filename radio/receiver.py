@@ -92,3 +92,15 @@ class Receiver:
             found.payload or b"",
             burst_start=round((found.lock.time - SPAN / 2 * self.modem.sps) * self.plan.bins),
         )
+
+
+def rehearse(spec: ReceiverSpec) -> None:
+    """Take every path through a spare receiver once, so that no slot waits for a kernel or a library."""
+    receiver = Receiver(spec)
+    burst = receiver.modem.modulate(receiver.stamp(1), bytes(spec.payload_bytes), 0)
+    noise = np.random.default_rng(0).standard_normal(2 * len(burst), np.float32).view(np.complex64)
+    receiver.decide("sense", 1, noise)
+    receiver.decide("pilot", 1, receiver.pilot.modulate(receiver.stamp(1), 1.0))
+    receiver.decide("burst", 1, noise)
+    burst[-len(burst) // 4 :] = 0  # too many errors for any shortcut
+    receiver.decide("burst", 1, burst)

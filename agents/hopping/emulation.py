@@ -23,8 +23,8 @@ class EmulatedChannels:
     ) -> None:
         self._channels = Channels(settings, seeds)
         self._full_snr_db = np.broadcast_to(full_snr_db, settings.count)
-        means, reach = np.array(settings.mean), _DEVIATIONS * np.array(settings.std)
-        lowest, highest = float((means - reach).min()), float((means + reach).max())
+        reach = _DEVIATIONS * float(np.max(settings.std))
+        lowest, highest = settings.mean_range[0] - reach, settings.mean_range[1] + reach
         self._middle, self._middle_db = (
             (lowest + highest) / 2,
             (signal.lowest_snr_db + signal.highest_snr_db) / 2,

@@ -13,6 +13,7 @@ from rfduel.core.streams import bits
 from rfduel.radio.modem import FULL_AMPLITUDE
 
 _PAYLOAD_BYTES = 8
+_MESSAGE_DRAW = 1 << 23  # of the run's stream, past those that the modem takes
 
 
 def secrecy_front_end(settings: SecrecySettings, rig: Rig) -> FrontEnd:
@@ -44,7 +45,7 @@ class SampledAlice(_SecrecyStations, AliceFrontEnd):
             self.rig.devices, self.receivers, self._amplitudes[level], strict=True
         ):
             stamp = receiver.stamp(slot)
-            message = int(bits(stamp.run, -slot, 0)).to_bytes(_PAYLOAD_BYTES, "little")
+            message = int(bits(stamp.run, slot, _MESSAGE_DRAW)).to_bytes(_PAYLOAD_BYTES, "little")
             emissions.append(
                 device.send(slot, receiver.modem.modulate(stamp, message, 0, FULL_AMPLITUDE * amplitude))
             )

@@ -29,8 +29,6 @@ _LOUDEST_DBFS = -14.0
 
 
 class IqBackend(Backend):
-    stall_timeout_s = 60.0  # a first run compiles the signal chain inside its first slot
-
     def check(self, setup: Setup) -> None:
         super().check(setup)
         iq_plan(setup.scenario)
@@ -46,9 +44,8 @@ class IqBackend(Backend):
                 ether, gains = _secrecy_gains(scenario, plan, seeds[run : run + 1], node)
             devices.append(EtherDevice(Paths(ether, plan.sample_rate, node, key, gains)))
         recordings = Path(setup.folder, RECORDINGS_FOLDER) if setup.record_iq and setup.folder else None
-        rig = Rig(
-            role, plan, signal, scenario.ether.center_hz, devices, stream_keys(seeds, "run"), recordings
-        )
+        center_hz, run_keys = scenario.ether.center_hz, stream_keys(seeds, "run")
+        rig = Rig(role, plan, signal, center_hz, devices, run_keys, recordings, virtual_time=True)
         if isinstance(scenario, SecrecyScenario):
             return secrecy_front_end(scenario, rig)
         emulated = EmulatedChannels(scenario.channels, seeds, signal, signal.highest_snr_db + HEADROOM_DB)

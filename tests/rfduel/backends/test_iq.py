@@ -57,12 +57,24 @@ def test_measured_rewards_have_the_scenarios_distribution_at_any_scale(scale, sh
         {"channels.mean": [2], "channels.std": 0, "jammer.pattern": [[0], [1]]},
         {"channels.mean": [1] * 33, "jammer.pattern": [[1, 0, 1] * 11], "ether.clock_ppm": 20},
         {"plant.a": [[1.1, 0.2, 0], [0, 0.9, 0.1], [0, 0, 1]], "plant.c": [[1, 0, 0], [0, 0, 1]]},
-        {"plant.process_noise": 1e30, "plant.measurement_noise": 1e30},
+        {"plant.process_noise": 1e90, "plant.measurement_noise": 1e90},
         {"impairments": {"false_alarm": 0.2, "miss": 0.5, "feedback_loss": 0.2}},
+        {"channels.spread": 20, "channels.change_every": 7, "jammer.hidden": True},
+        {"jammer": {"kind": "follower"}},
         {"signal.waveform": "tone", "impairments.miss": 0.5},
         {"signal.waveform": "chirp", "impairments.miss": 0.5},
     ],
-    ids=["one channel", "33 channels", "matrix plant", "large units", "impairments", "tone", "chirp"],
+    ids=[
+        "one channel",
+        "33 channels",
+        "matrix plant",
+        "large units",
+        "impairments",
+        "hidden",
+        "follower",
+        "tone",
+        "chirp",
+    ],
 )
 def test_other_hopping_scenarios_go_as_on_link(overrides):
     overrides = {**overrides, "sensor.policy": "random"}
