@@ -1,5 +1,7 @@
 """The sensor: filters its measurement, senses one channel, and sends its estimate if that is idle."""
 
+from collections.abc import Callable
+
 import msgspec
 import numpy as np
 
@@ -25,10 +27,16 @@ class Transmission(msgspec.Struct, array_like=True):
 
 class Sensor(Agent):
     def __init__(
-        self, settings: HoppingSettings, seeds: Ints, front_end: SensorFrontEnd, policy: SensorPolicy
+        self,
+        settings: HoppingSettings,
+        seeds: Ints,
+        front_end: SensorFrontEnd,
+        policy: SensorPolicy,
+        make_policy: Callable[[str], SensorPolicy] = None,
     ) -> None:
         super().__init__(front_end, policy)
         self._front_end, self._policy = front_end, policy
+        self._make_policy, self._slots_before_policy = make_policy, 0
         self._channels = settings.channels.count
         self._false_alarm, self._miss = settings.impairments.false_alarm, settings.impairments.miss
         self._fault_keys = stream_keys(seeds, "sensor.faults")
@@ -47,7 +55,7 @@ class Sensor(Agent):
         self._estimate, self._previous = self._previous, self._estimate
         _filter(self._filter, self._gain, self._previous, control, measurement, self._estimate)
         if command is None:
-            channel = self._own_choice = self._policy.choose(slot)
+            channel = self._own_choice = self._policy.choose(slot - self._slots_before_policy)
             probabilities = self._policy.probabilities
         else:
             channel, probabilities, self._own_choice = command, certain(command, self._channels), None
@@ -61,7 +69,13 @@ class Sensor(Agent):
     @notice
     def learn(self, slot: int, outcome: Ints, reward: Floats) -> None:
         if self._own_choice is not None:
-            self._policy.learn(slot, self._own_choice, outcome, reward)
+            self._policy.learn(slot - self._slots_before_policy, self._own_choice, outcome, reward)
+
+    @phase
+    def switch_policy(self, slot: int, name: str) -> None:
+        """Start a new policy in `slot`, which it counts as its first: a cooled learner would not explore."""
+        self._policy = self._any_policy = self._make_policy(name)
+        self._slots_before_policy = slot - 1
 
 
 @kernel
