@@ -7,13 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from rfduel.agents.agent import Findings, FrontEnd
-from rfduel.core.arrays import Bools, Emission, Keys
+from rfduel.core.arrays import Bools, Emission, Keys, Samples
 from rfduel.core.streams import stream_keys
 from rfduel.radio.device import Device
 from rfduel.radio.plan import ChannelPlan
 from rfduel.radio.receiver import Decision, Receiver, ReceiverSpec, Task, rehearse
 from rfduel.radio.receiver_log import ReceiverLog
 from rfduel.radio.signal_settings import SignalSettings
+from rfduel.radio.spectrum import Spectrum, spectrum_of
 from rfduel.radio.waveforms import Interferer
 
 
@@ -46,6 +47,7 @@ class Stations(FrontEnd):
         self.receivers = [Receiver(spec) for spec in specs]
         self._spec = specs[0]
         self._log: ReceiverLog | None = None
+        self._window: Samples | None = None
         if not rig.virtual_time:
             rehearse(self._spec)
 
@@ -64,11 +66,17 @@ class Stations(FrontEnd):
             self._log.close()
         return {}
 
+    def spectrum(self) -> Spectrum | None:
+        """Of the latest window."""
+        rig, window = self.rig, self._window
+        return None if window is None else spectrum_of(window, rig.center_hz, rig.plan.sample_rate)
+
     def decide(self, run: int, task: Task, slot: int, air: Sequence[Emission], channel: int = 0) -> Decision:
         """Capture the window that `task` needs, and do it."""
         device, receiver = self.rig.devices[run], self.receivers[run]
         capture = device.sense if task in ("floor", "sense") else device.collect
         window = capture(slot, receiver.window_samples[task], [row(emission, run) for emission in air])
+        self._window = window
         decision = receiver.decide(task, slot, window, channel)
         if run == 0 and self.rig.recordings is not None:
             # Opened late, so that a role that never listens leaves no empty recording.

@@ -9,12 +9,12 @@ from rfduel.core.arrays import Floats, Samples
 from rfduel.radio.plan import ChannelPlan
 from rfduel.radio.receiver_log import RECORDINGS_FOLDER, LoggedWindow, read_log
 from rfduel.radio.recording import open_recording
+from rfduel.radio.spectrum import BINS, FLOOR_DBFS, STEP_DB, spectrum_of
 from rfduel.report.html import Section
 from rfduel.report.style import new_figure
 from rfduel.results import Run
 
 _PANEL_SLOTS = 42
-_BINS = 256
 
 
 def waterfall_sections(run: Run) -> list[Section]:
@@ -38,7 +38,7 @@ def _figure(path: Path, plan: ChannelPlan, windows: list[LoggedWindow]) -> Figur
     spectra = [np.array([_spectrum_db(recording.read(w.start, w.count)) for w in panel]) for panel in panels]
     low_db, high_db = np.nanpercentile(np.concatenate(spectra), [1, 99.9])
     center_mhz = (recording.center_hz or 0) / 1e6
-    frequencies_mhz = center_mhz + np.fft.fftshift(np.fft.fftfreq(_BINS, 1e6 / plan.sample_rate))
+    frequencies_mhz = center_mhz + np.fft.fftshift(np.fft.fftfreq(BINS, 1e6 / plan.sample_rate))
 
     figure = new_figure(height_in=3.6)
     all_axes = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
@@ -62,10 +62,8 @@ def _figure(path: Path, plan: ChannelPlan, windows: list[LoggedWindow]) -> Figur
 
 
 def _spectrum_db(window: Samples) -> Floats:
-    """White noise shows as its power. NaN for a window that was missing."""
-    if len(window) < _BINS:
-        return np.full(_BINS, np.nan)
-    taper = np.blackman(_BINS)
-    frames = np.lib.stride_tricks.sliding_window_view(window, _BINS)[:: _BINS // 2]
-    power = np.mean(abs(np.fft.fft(frames * taper)) ** 2, axis=0) / (taper @ taper)
-    return np.fft.fftshift(10 * np.log10(power + 1e-30))
+    """NaN for a window that was missing."""
+    spectrum = spectrum_of(window, center_hz=0.0, sample_rate=1.0)
+    if spectrum is None:
+        return np.full(BINS, np.nan)
+    return FLOOR_DBFS + STEP_DB * np.frombuffer(spectrum.levels, np.uint8).astype(float)
