@@ -1,0 +1,130 @@
+"""A role's part in a sounding: the steps that the conductor can ask of it, and its answers."""
+
+from itertools import takewhile
+from typing import Literal
+
+import msgspec
+import numpy as np
+
+from rfduel.core.arrays import Samples
+from rfduel.core.errors import RunError
+from rfduel.hil.calibration import Calibration, Link
+from rfduel.hil.interlock import MOST_CORRECTION_PPM
+from rfduel.hil.post import Post
+from rfduel.hil.sounding_signals import ATTEMPTS, Quiet, Tone, Train, measure_quiet, quiet_samples
+from rfduel.radio.modem import FULL_AMPLITUDE
+
+Signal = Literal["tone", "train"]
+
+_SLOT = 0
+_CLIPPING = 0.98
+
+
+class Describe(msgspec.Struct, tag=True):
+    """Answered with a `Station`, or None by a role that has no radio."""
+
+
+class Hush(msgspec.Struct, tag=True):
+    """Answered with the noise of each channel, in dBFS."""
+
+
+class Listen(msgspec.Struct, tag=True):
+    pass
+
+
+class Send(msgspec.Struct, tag=True):
+    signal: Signal
+
+
+class Collect(msgspec.Struct, tag=True):
+    """Answered with `Heard`, or None if samples were lost."""
+
+    signal: Signal
+    source: str
+
+
+class Retune(msgspec.Struct, tag=True):
+    offset_ppm: float
+
+
+class Settle(msgspec.Struct, tag=True):
+    """The last step: get ready to play."""
+
+    calibration: Calibration
+
+
+Step = Describe | Hush | Listen | Send | Collect | Retune | Settle
+
+
+class Heard(msgspec.Struct):
+    """Empty if the signal was too weak."""
+
+    offset_hz: float | None = None
+    link: Link | None = None
+
+
+class Probe:
+    def __init__(self, post: Post) -> None:
+        self._post, self._plan = post, post.interlock.plan
+        self._tone, self._train = Tone(self._plan), Train(self._plan)
+        self._quiet: Quiet
+
+    def answer(self, step: Step) -> object:
+        radio = self._post.radio
+        match step:
+            case Describe():
+                return self._post.station
+            case Hush():
+                return self._hush()
+            case Listen():
+                radio.listen(_SLOT)
+            case Send(signal):
+                radio.send(_SLOT, (self._tone if signal == "tone" else self._train).waveform())
+            case Collect(signal, source):
+                return self._collect(signal, source)
+            case Retune(offset_ppm):
+                self._post.retune(offset_ppm)
+        return None
+
+    def _hush(self) -> list[float]:
+        for _ in range(ATTEMPTS):
+            window = self._post.radio.sense(_SLOT, quiet_samples(self._plan))
+            if window is not None:
+                self._quiet = measure_quiet(self._plan, window)
+                return _decibels(self._quiet.noise_power)
+        raise RunError("its radio keeps losing samples. Lower sample_rate, or give it a USB port of its own.")
+
+    def _collect(self, signal: Signal, source: str) -> Heard | None:
+        window = self._post.radio.collect(_SLOT, (self._tone if signal == "tone" else self._train).samples)
+        if window is None:
+            return None
+        if signal == "train":
+            return Heard(link=self._link(source, window))
+        reach_hz = 1e-6 * MOST_CORRECTION_PPM * self._post.interlock.bench.center_hz
+        return Heard(offset_hz=self._tone.find(window, self._quiet, reach_hz))
+
+    def _link(self, source: str, window: Samples) -> Link | None:
+        plan, sounded = self._plan, self._train.channels
+        locks = self._train.find(window)
+        heard = [lock for lock in locks[: len(sounded)] if lock]
+        if len(heard) < len(sounded):
+            return None
+        gains = np.array([abs(lock.gain / FULL_AMPLITUDE) ** 2 for lock in heard])
+        steps = [
+            abs(lock.gain / heard[0].gain) ** 2 for lock in takewhile(bool, locks[len(sounded) :]) if lock
+        ]
+        channels = np.arange(plan.channels)
+        return Link(
+            source=source,
+            target=self._post.role,
+            gain_db=_decibels(np.interp(channels, sounded, gains)),
+            sinr_db=_decibels(np.interp(channels, sounded, [lock.sinr for lock in heard])),
+            steps_db=_decibels(np.array(steps)),
+            latency_s=round(heard[0].time / plan.channel_rate, 5),
+            residual_hz=round(float(np.median([lock.carrier for lock in heard])) * plan.channel_rate, 1),
+            clipped=bool(abs(window.view(np.float32)).max() > _CLIPPING),
+        )
+
+
+def _decibels(ratios: np.ndarray) -> list[float]:
+    return [round(value, 2) for value in (10 * np.log10(ratios)).tolist()]
