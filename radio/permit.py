@@ -152,4 +152,4 @@ def _channel_bins(channels: tuple[Band, ...], fft_size: int) -> tuple[Bools, Boo
     frequencies = np.fft.fftfreq(fft_size)
     bounds = np.reshape(channels, (-1, 2, 1))
     inside = (bounds[:, 0] <= frequencies) & (frequencies <= bounds[:, 1])
-    return inside, ~inside.any(axis=0)
+    return inside, np.asarray(~inside.any(axis=0))

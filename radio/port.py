@@ -28,15 +28,13 @@ class PortTraits:
     """The fewest samples to ask for in one read."""
     rx_queue: int
     """The most samples that can lie ready to be read."""
-    rx_latency: int
-    """The most samples that have been taken, but are not yet ready to be read."""
+    rx_empties: bool = False
+    """Whether a read that gives less than it was asked for has taken all that was ready."""
     rx_startup: int
     """Samples to discard after the first read: they may be junk from an earlier run."""
 
     tx_block: int
     """Each burst is padded with zeros to a multiple of this."""
-    tx_queue: int
-    """The most samples of an unfinished burst that have been accepted, but have not left the antenna."""
     tx_flush: int
     """Zeros to write after each burst: `tx_queue` to push it out, or 0 if `drain` can tell that it left."""
 
@@ -57,6 +55,17 @@ class Port(Protocol):
     @property
     def underflows(self) -> int:
         """How often the transmitter has run dry inside a burst."""
+
+    @property
+    def rx_latency(self) -> int:
+        """The most samples that have been taken by now, but are not yet ready to be read."""
+
+    @property
+    def tx_queue(self) -> int:
+        """The most samples of an unfinished burst that can be accepted, and not yet have left the antenna.
+
+        It may change between bursts.
+        """
 
     def read(self, out: Samples, wait: bool) -> int:
         """Fill the start of `out`, and return the count (0 if none are ready) or `LOST`."""

@@ -105,7 +105,7 @@ class StreamReader:
             if not self._read_ready():
                 break
             stall.check(self._position > before)
-        return self._position + self._traits.rx_latency
+        return self._position + self._port.rx_latency
 
     def _read_to(self, position: int) -> None:
         stall = Stall(self._traits, "delivered")
@@ -114,7 +114,9 @@ class StreamReader:
             stall.check(self._read(self._buffer[:wanted], wait=True) > 0)
 
     def _read_ready(self) -> bool:
-        return self._read(self._buffer, wait=False) != 0
+        """Read without waiting, and tell whether more may be ready."""
+        count = self._read(self._buffer, wait=False)
+        return count == LOST or count >= (len(self._buffer) if self._traits.rx_empties else 1)
 
     def _read(self, buffer: Samples, wait: bool) -> int:
         count = self._port.read(buffer, wait)

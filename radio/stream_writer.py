@@ -42,9 +42,8 @@ class StreamWriter:
         if traits.tx_gain_db is None:
             raise InputError(f"{permit.role} must transmit, but {traits.name} has no open transmitter.")
         self._gate = Gate(permit, traits.center_hz, traits.sample_rate, traits.tx_gain_db)
-        self._chunk = self._whole_blocks(min(traits.tx_queue, _LARGEST_WRITE))
         self._hold: _Hold | None = None
-        self._pump = Pump(f"{traits.name} writer", self._feed, traits.tx_queue / traits.sample_rate)
+        self._pump = Pump(f"{traits.name} writer", self._feed, port.tx_queue / traits.sample_rate)
 
     @property
     def holding(self) -> bool:
@@ -62,13 +61,13 @@ class StreamWriter:
         with self._pump:
             self._release()
             leased = self._gate.admit_loop(slot, loop) - len(_FADE)
-            on_air = self._whole_blocks(self._traits.tx_queue + len(_FADE))
+            on_air = self._whole_blocks(self._port.tx_queue + len(_FADE))
             if leased < on_air:
                 raise InputError(
                     f"{self._traits.name} queues {on_air / self._traits.sample_rate:.3g} s of samples, "
                     "which is more than the lease covers."
                 )
-            tiled = np.tile(loop, (self._chunk + len(_FADE)) // len(loop) + 2)
+            tiled = np.tile(loop, min(on_air, _LARGEST_WRITE) // len(loop) + 2)
             hold = self._hold = _Hold(tiled, len(loop), leased - leased % self._traits.tx_block)
             stall = Stall(self._traits, "taken")
             while hold.written < on_air:
@@ -97,7 +96,7 @@ class StreamWriter:
     def _release(self) -> None:
         if hold := self._hold:
             # With a full queue, the loop ends at the same sample however the pump was scheduled.
-            full = min(hold.written + self._whole_blocks(self._traits.tx_queue), hold.leased)
+            full = min(hold.written + self._whole_blocks(self._port.tx_queue), hold.leased)
             while hold.written < full and self._write_loop(hold, full, wait=False):
                 pass
             self._end(hold)
@@ -109,7 +108,10 @@ class StreamWriter:
         self._gate.end_loop(hold.written + len(_FADE))
 
     def _write_loop(self, hold: _Hold, stop: int, wait: bool) -> bool:
-        count = self._port.write(hold.next(min(self._chunk, stop - hold.written)), last=False, wait=wait)
+        most = min(len(hold.tiled) - hold.period, stop - hold.written)
+        count = self._port.write(
+            hold.next(most - most % self._traits.tx_block or most), last=False, wait=wait
+        )
         hold.written += count
         return count > 0
 

@@ -42,7 +42,7 @@ def shut_down(handle: Any, tx_stream: Any, end_burst: Callable[[], object] | Non
 
     Closing the device comes last, and is the caller's.
     """
-    steps = [
+    steps: list[Callable[[], object]] = [
         end_burst or (lambda: None),
         lambda: handle.setGain(TX, 0, least_tx_gain_db(handle)),
         lambda: handle.deactivateStream(tx_stream),

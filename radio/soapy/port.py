@@ -49,11 +49,16 @@ class SoapyPort:
                     self._tx = kind(self._device, self._name, profile, settings.sample_rate)
                     opened.callback(shut_down, self._device, self._tx.stream, self._tx.abort)
                 self.traits = self._traits(settings, profile)
+            self.rx_latency = self._rx.block + round(profile.rx_latency_s * settings.sample_rate)
             self._opened = opened.pop_all()
 
     @property
     def underflows(self) -> int:
         return self._tx.underflows if self._tx else 0
+
+    @property
+    def tx_queue(self) -> int:
+        return self._tx.queue if self._tx else 0
 
     def read(self, out: Samples, wait: bool) -> int:
         if RX not in self._active:
@@ -104,10 +109,9 @@ class SoapyPort:
             half_duplex=bool(self._tx) and (profile.half_duplex or not self._device.getFullDuplex(TX, 0)),
             rx_block=block,
             rx_queue=block * profile.rx_queue_blocks,
-            rx_latency=block + round(profile.rx_latency_s * settings.sample_rate),
+            rx_empties=profile.rx_empties,
             rx_startup=profile.rx_startup,
             tx_block=profile.tx_block,
-            tx_queue=self._tx.queue if self._tx else 0,
             tx_flush=profile.tx_queue,
         )
 

@@ -36,6 +36,7 @@ class Profile:
     rx_latency_s: float = 0.1
     """How long a finished block may take to reach the host."""
     rx_startup: int = 1 << 16
+    rx_empties: bool = False
     rx_loss: Literal["reported", "stamps", "silent"] = "reported"
     """How lost samples show: as an error, perhaps only as a jump in the timestamps, or not at all."""
 
@@ -76,6 +77,7 @@ PROFILES = {
             rx_queue_blocks=512,
             rx_latency_s=0.0003,
             rx_startup=1 << 14,
+            rx_empties=True,
             rx_loss="stamps",
             tx_pacing="radio clock",
             tx_block=1,

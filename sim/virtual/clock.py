@@ -8,6 +8,8 @@ ClockKind = Literal["stepped", "paced", "real"]
 
 PATIENCE_S = 2.0
 
+_MOST_ARREARS_S = 0.05  # a paced clock makes up for no more
+
 
 class Brake(Protocol):
     """A stream that the clock must not leave behind."""
@@ -24,8 +26,8 @@ class Clock:
     """Time in samples.
 
     A "real" clock follows the wall. A "stepped" one moves only while a call is blocked waiting for it,
-    and never past a brake, so results do not depend on how busy the computer is. A "paced" clock is a
-    stepped one that is never faster than the wall.
+    and never past a brake, so results do not depend on how busy the computer is. A "paced" clock
+    follows the wall, but waits for the brakes too.
     """
 
     def __init__(self, kind: ClockKind) -> None:
@@ -35,6 +37,7 @@ class Clock:
         self.changed = threading.Condition(threading.Lock())
         self._paced = kind == "paced"
         self._now = 0
+        self._stuck_since: float | None = None
         self._anchor = (time.monotonic(), 0)  # a wall time, and the clock's reading then
         self._epoch = (0.0, 0)  # seconds and samples at the last change of rate
 
@@ -56,22 +59,22 @@ class Clock:
     def after(self, timeout_s: float) -> int:
         return self.now + round(timeout_s * self.rate)
 
+    def tick(self) -> None:
+        """Bring a paced clock up to the wall, as far as the brakes allow."""
+        if self._paced:
+            wall = self._by_the_wall()
+            self._step(wall)
+            arrears = wall - self._now - round(_MOST_ARREARS_S * self.rate)
+            self._anchor = (self._anchor[0], self._anchor[1] - max(arrears, 0))
+
     def wait_until(self, target: int) -> None:
         """Return when the clock reads `target`. Other calls are served meanwhile."""
-        blocked_since = time.monotonic()
-        if self._paced:  # time that passed while the clock stood still is not made up for
-            ahead = self._by_the_wall() - self._now - round(0.002 * self.rate)
-            self._anchor = (self._anchor[0], self._anchor[1] - max(ahead, 0))
         while self.now < target:
             if (self.real or self._paced) and (ahead := target - self._by_the_wall()) > 0:
                 self.changed.wait(ahead / self.rate)
-            elif self.real or self._step(target):
-                blocked_since = time.monotonic()
-            elif (patience_s := blocked_since + PATIENCE_S - time.monotonic()) > 0:
-                self.changed.wait(patience_s)
-            else:
-                for brake in self.brakes:
-                    brake.abandoned |= self._limit(brake, target) <= self._now
+                self.tick()
+            elif not self.real and not self._step(target):
+                self.changed.wait(PATIENCE_S / 20)
 
     def wake(self) -> None:
         """Tell waiting calls that a brake has moved."""
@@ -79,12 +82,18 @@ class Clock:
             self.changed.notify_all()
 
     def _step(self, target: int) -> bool:
+        """Move towards `target`, and tell whether that worked. Brakes that hold too long are let go."""
         reach = min((self._limit(brake, target) for brake in self.brakes), default=target)
-        if reach <= self._now:
-            return False
-        self._now = reach
-        self.changed.notify_all()
-        return True
+        if reach > self._now:
+            self._now, self._stuck_since = reach, None
+            self.changed.notify_all()
+            return True
+        if target > self._now:
+            self._stuck_since = self._stuck_since or time.monotonic()
+            if time.monotonic() - self._stuck_since > PATIENCE_S:
+                for brake in self.brakes:
+                    brake.abandoned |= self._limit(brake, target) <= self._now
+        return False
 
     @staticmethod
     def _limit(brake: Brake, target: int) -> int:

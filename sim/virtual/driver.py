@@ -24,7 +24,7 @@ from rfduel.sim.virtual.settings import Settings
 from rfduel.sim.virtual.transmitter import Transmitter
 from rfduel.sim.virtual.wire import DriverError, Message
 
-_FORMATS = {"CF32": (np.float32, 1), "CS16": (np.int16, 1 << 15), "CS8": (np.int8, 1 << 7)}
+_FORMATS = {"CF32": ("f4", 1), "CS16": ("i2", 1 << 15), "CS8": ("i1", 1 << 7)}
 _RATE_TOLERANCE = 1e-3
 
 
@@ -137,7 +137,7 @@ class Driver(Settings):
             return Message(STREAM_ERROR)
         if not transmitter.active:
             self.activateStream(TX, 0, 0, 0)
-        samples = self._decode(request.payload)
+        samples = self.decode(request.payload)
         start = self.sample_at(request.time_ns) if self.model.timed and request.flags & HAS_TIME else None
         if start is not None and start < self.clock.now:
             return self.write_late(len(samples))
@@ -197,7 +197,7 @@ class Driver(Settings):
         else:
             self.transmitter = None
 
-    def _word_scale(self, direction: int) -> tuple[type[np.generic], int]:
+    def _word_scale(self, direction: int) -> tuple[str, int]:
         word, scale = _FORMATS[self._formats[direction]]
         native, native_scale = self.getNativeStreamFormat(direction)
         return word, native_scale if native == self._formats[direction] else scale
@@ -207,7 +207,7 @@ class Driver(Settings):
         parts = samples.view(np.float32)
         return (parts if scale == 1 else (parts * scale).astype(word)).data.cast("B")
 
-    def _decode(self, payload: bytes | memoryview) -> Samples:
+    def decode(self, payload: bytes | memoryview) -> Samples:
         word, scale = self._word_scale(TX)
         parts = np.frombuffer(payload, word)
         return (parts if scale == 1 else parts.astype(np.float32) / np.float32(scale)).view(np.complex64)

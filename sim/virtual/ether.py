@@ -125,14 +125,8 @@ def virtual_ether(
     path = Path(tempfile.mkdtemp(prefix="rfduel-ether-", dir=None if short else "/tmp"), "socket")
     with ExitStack() as cleanup:
         cleanup.callback(shutil.rmtree, path.parent, ignore_errors=True)
-        command = [
-            sys.executable,
-            "-P",
-            "-m",
-            "rfduel.sim.virtual.server",
-            path,
-            msgspec.json.encode(settings),
-        ]
+        server = [sys.executable, "-P", "-m", "rfduel.sim.virtual.server"]
+        command = [*server, str(path), msgspec.json.encode(settings).decode()]
         # In a session of its own it misses Ctrl-C, so that the radios can still be shut down after one.
         process = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True

@@ -43,10 +43,11 @@ class Hardware:
         if self._leaking:
             self.leak(True, now)
 
-    def leak(self, on: bool, start: int) -> None:
+    def leak(self, on: bool, start: int, held: complex = 0) -> None:
+        """Turn the carrier on or off. A sample that the converter goes on holding adds to it."""
         self._leaking = on
         frequency_hz, amplitude = self._oscillator(TX)
-        leakage = Oscillator(frequency_hz, amplitude * 10 ** (self.model.leakage_dbc / 20))
+        leakage = Oscillator(frequency_hz, amplitude * (10 ** (self.model.leakage_dbc / 20) + abs(held)))
         self.antenna.leak(start, leakage if on and frequency_hz else None)
 
     def radiate(self, start: int, samples: Samples) -> None:

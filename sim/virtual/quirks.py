@@ -28,7 +28,10 @@ class Uhd(Driver):
     frequency_names = ("RF", "BB")
 
     def tune(self, directions: tuple[int, ...], frequency_hz: float) -> None:
+        far = abs(frequency_hz - self.hardware.frequency_hz[RX]) > 100e6
         super().tune(directions, clamp(frequency_hz, self.model.frequency_hz))
+        if far and RX in directions and self.receiver and self.receiver.active:
+            self.receiver.drop(self.clock.after(0.1) - self.clock.now)  # it stops to recalibrate
 
     def round_rate(self, rate: float) -> float:
         master_clock = 32e6 if rate <= 32e6 else 61.44e6
@@ -256,6 +259,12 @@ class Lime(Driver):
         if not self.rate:
             raise DriverError("the sample rate has not been configured")
         return super().activateStream(direction, flags, time_ns, count)
+
+    def write(self, request: Message) -> Message:
+        reply = super().write(request)
+        if reply.code > 0 and not self.tx.in_burst:  # the converter holds the burst's last sample
+            self.hardware.leak(True, self.tx.end, complex(self.decode(request.payload)[-1]))
+        return reply
 
     def getHardwareTime(self) -> int:
         return self.stamp_ns(self.receiver.position) if self.receiver and self.receiver.active else 0

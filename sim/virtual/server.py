@@ -55,6 +55,7 @@ class Connection:
                 while True:
                     request = wire.receive(self._line)
                     with clock.changed:
+                        clock.tick()
                         reply = self._answer(request)
                         self._bench.tidy()
                         clock.wake()

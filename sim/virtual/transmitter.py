@@ -23,7 +23,7 @@ class Transmitter:
         self, model: Model, clock: Clock, block: int, blocks: int, radiate: Callable[[int, Samples], None]
     ) -> None:
         self.block = block
-        self.active = self.in_burst = self.abandoned = False
+        self.active = self.in_burst = self.abandoned = self._warned = False
         self.end = 0
         self.reports: deque[Status] = deque(maxlen=64)
         self._model, self._clock, self._radiate = model, clock, radiate
@@ -46,7 +46,7 @@ class Transmitter:
 
     def write(self, samples: Samples, last: bool, flushes: bool, start: int | None, timeout_s: float) -> int:
         """Take what fits. If that is all, `last` ends the burst, and pads it if the driver `flushes`."""
-        self.abandoned = False
+        self.abandoned = self._warned = False
         count = min(len(samples), self._model.tx_mtu, self._capacity // 2)
         if self.block > 1 and self._model.tx_mtu == self.block:
             count = min(count, self.block - len(self._held))
@@ -69,6 +69,11 @@ class Transmitter:
 
     def status(self, timeout_s: float) -> Status:
         deadline = self._clock.after(timeout_s)
+        horizon = None if self._clock.real else self.horizon()
+        if timeout_s and horizon is not None and deadline > horizon:
+            # The writer would be waiting for itself. It gets one chance to write; after that it runs dry.
+            self.abandoned, self._warned = self._warned, True
+            deadline = deadline if self.abandoned else horizon
         self._clock.wait_until(min(self.reports[0][0], deadline) if self.reports else deadline)
         if self.reports and self.reports[0][0] <= self._clock.now:
             return self.reports.popleft()
