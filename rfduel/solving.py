@@ -134,7 +134,7 @@ class SecrecySolution:
         return _rows(power=power, modes=self.modes[profiles], utility=utility)
 
     def _continuous(self) -> list[Answer]:
-        """For the modes that are a follower equilibrium at a listed power, or at Alice's best against them."""
+        """For the modes that are a follower equilibrium at a listed power, or at her best against them."""
         best = continuous_optimum(self._rules)
         kept = best.nash | self.payoffs.stable.any(axis=0)
         power = best.power[kept]
