@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+from contextlib import ExitStack
 from functools import cache
 
 import pytest
@@ -12,6 +13,7 @@ from rfduel.core.errors import InputError
 from rfduel.radio.soapy import binding
 from rfduel.sim.virtual.ether import virtual_ether
 from rfduel.sim.virtual.module import build_module
+from tests.sim.virtual.kit import Lab
 
 
 def _fails(*command):
@@ -72,3 +74,18 @@ def ether():
     _require("soapysdr")
     with virtual_ether(witness=True) as running:
         yield running
+
+
+@pytest.fixture(scope="module")
+def shared_ether():
+    _require("soapysdr")
+    with virtual_ether(witness=True) as running:
+        yield running
+
+
+@pytest.fixture
+def lab(shared_ether, tmp_path):
+    """Opens fresh radios on the module's ether, and checks that the test leaves none transmitting."""
+    with ExitStack() as cleanup:
+        yield Lab(shared_ether, tmp_path / "transmissions.jsonl", cleanup)
+    assert shared_ether.transmitting() == []

@@ -36,7 +36,7 @@ def load() -> ModuleType:
     stay out of sight.
     """
     try:
-        if not importlib.util.find_spec("SoapySDR"):
+        if "SoapySDR" not in sys.modules and not importlib.util.find_spec("SoapySDR"):
             for name in ("_SoapySDR", "SoapySDR"):
                 _import_from_system(name)
         return importlib.import_module("SoapySDR")

@@ -2,7 +2,8 @@
 
 import threading
 import time
-from typing import Literal, Protocol
+from abc import ABC, abstractmethod
+from typing import Literal
 
 ClockKind = Literal["stepped", "paced", "real"]
 
@@ -11,15 +12,18 @@ PATIENCE_S = 2.0
 _MOST_ARREARS_S = 0.05  # a paced clock makes up for no more
 
 
-class Brake(Protocol):
-    """A stream that the clock must not leave behind."""
+class Brake(ABC):
+    """A stream that the clock must not leave behind, unless it has held the clock up for too long."""
 
-    active: bool
-    abandoned: bool
-    """Set once it has held the clock up for too long. The stream clears it when it next moves."""
+    active = abandoned = False
+    used_at = 0.0
 
+    @abstractmethod
     def horizon(self) -> int | None:
         """The latest time at which it has neither overflowed nor run dry."""
+
+    def use(self) -> None:
+        self.abandoned, self.used_at = False, time.monotonic()
 
 
 class Clock:
@@ -92,7 +96,8 @@ class Clock:
             self._stuck_since = self._stuck_since or time.monotonic()
             if time.monotonic() - self._stuck_since > PATIENCE_S:
                 for brake in self.brakes:
-                    brake.abandoned |= self._limit(brake, target) <= self._now
+                    idle = brake.used_at < self._stuck_since
+                    brake.abandoned |= self._limit(brake, target) < (target if idle else self._now + 1)
         return False
 
     @staticmethod

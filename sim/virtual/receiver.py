@@ -7,7 +7,7 @@ import numpy as np
 from rfduel.core.arrays import Samples
 from rfduel.radio.soapy.binding import END_BURST, MORE_FRAGMENTS, OVERFLOW, TIME_ERROR, TIMEOUT
 from rfduel.sim.virtual.air import FOREVER
-from rfduel.sim.virtual.clock import Clock
+from rfduel.sim.virtual.clock import Brake, Clock
 from rfduel.sim.virtual.models import Model
 
 _LATENCY = 200  # from the last sample of a block to the host
@@ -17,14 +17,13 @@ Reading = tuple[int, int, int, Samples]
 """What a read returns, its flags, the time of its first sample, and the samples."""
 
 
-class Receiver:
+class Receiver(Brake):
     """`position` is the time of the next sample that will be made; `render(start, count)` makes them."""
 
     def __init__(
         self, model: Model, clock: Clock, block: int, blocks: int, render: Callable[[int, int], Samples]
     ) -> None:
         self.block = block
-        self.active = self.abandoned = False
         self.position = self.delivered = 0
         self._model, self._clock, self._render = model, clock, render
         self._capacity = block * blocks
@@ -35,7 +34,8 @@ class Receiver:
 
     def activate(self, start: int, count: int = 0, late: bool = False) -> None:
         """Take `count` samples from `start` on, or all. A command that came `late` is cancelled."""
-        self.active, self._late, self.abandoned, self._lost = not late, late, False, False
+        self.use()
+        self.active, self._late, self._lost = not late, late, False
         self._origin = self.position = start
         self._stop = start + count if count else FOREVER
         if self._model.rx_junk and not self.delivered:
@@ -71,7 +71,7 @@ class Receiver:
 
     def read(self, count: int, timeout_s: float) -> Reading:
         self.overflow()
-        self.abandoned = False
+        self.use()
         if self._late:
             self._late = False
             return TIME_ERROR, 0, 0, _NOTHING

@@ -7,7 +7,7 @@ import numpy as np
 
 from rfduel.core.arrays import Samples
 from rfduel.radio.soapy.binding import END_BURST, HAS_TIME, TIMEOUT, UNDERFLOW
-from rfduel.sim.virtual.clock import Clock
+from rfduel.sim.virtual.clock import Brake, Clock
 from rfduel.sim.virtual.models import Model
 
 _NOTHING = np.empty(0, np.complex64)
@@ -16,14 +16,14 @@ Status = tuple[int, int, int]
 """When it happens, what `readStreamStatus` returns, and its flags."""
 
 
-class Transmitter:
+class Transmitter(Brake):
     """`end` is when the queue runs dry. `radiate(start, samples)` puts whole blocks on the air's timeline."""
 
     def __init__(
         self, model: Model, clock: Clock, block: int, blocks: int, radiate: Callable[[int, Samples], None]
     ) -> None:
         self.block = block
-        self.active = self.in_burst = self.abandoned = self._warned = False
+        self.in_burst = self._warned = False
         self.end = 0
         self.reports: deque[Status] = deque(maxlen=64)
         self._model, self._clock, self._radiate = model, clock, radiate
@@ -46,7 +46,8 @@ class Transmitter:
 
     def write(self, samples: Samples, last: bool, flushes: bool, start: int | None, timeout_s: float) -> int:
         """Take what fits. If that is all, `last` ends the burst, and pads it if the driver `flushes`."""
-        self.abandoned = self._warned = False
+        self.use()
+        self._warned = False
         count = min(len(samples), self._model.tx_mtu, self._capacity // 2)
         if self.block > 1 and self._model.tx_mtu == self.block:
             count = min(count, self.block - len(self._held))
