@@ -7,12 +7,11 @@ from rfduel.core.arrays import Samples
 from rfduel.core.errors import InputError
 from rfduel.radio.permit import Permit
 from rfduel.radio.port import PortTraits
-from rfduel.radio.soapy import tuning
 from rfduel.radio.soapy.binding import RX, TX
 from rfduel.radio.soapy.discovery import named_errors, open_device, select, shut_down
 from rfduel.radio.soapy.profiles import Profile, join_args, profile_for
 from rfduel.radio.soapy.streams import ClockedTxStream, RxStream, TxStream
-from rfduel.radio.soapy.tuning import RadioSettings
+from rfduel.radio.soapy.tuning import RadioSettings, check_permit, configure
 
 _claimed: dict[str, str] = {}  # the radios that this process has open
 
@@ -25,23 +24,16 @@ class SoapyPort:
 
     def __init__(self, settings: RadioSettings, permit: Permit | None = None) -> None:
         profile = profile_for(settings.device)
-        if permit and not profile.transmits:
-            raise InputError(f"{permit.role} must transmit, but {settings.device} can only receive.")
-        if permit:
-            planned_db = profile.tx_gain_db[0] if profile.tx_gain_db else permit.max_gain_db
-            permit.check(
-                settings.center_hz, planned_db if settings.tx_gain_db is None else settings.tx_gain_db
-            )
+        check_permit(settings, permit)
         self._name = settings.device
         self._tx: TxStream | None = None
-        self._gains_db: dict[int, float] = {}
         self._active: set[int] = set()
         with ExitStack() as opened:
             opened.callback(_claimed.pop, _claim(settings.device, profile))
             self._device = open_device(settings.device)
             opened.callback(self._device.close)
             with named_errors(settings.device, "could not be set up"):
-                self._set(settings, profile, permit)
+                self._gains_db = configure(self._device, settings, permit)
                 self._rx = RxStream(self._device, self._name, profile, settings.sample_rate)
                 opened.callback(self._close_receiver)
                 if permit:
@@ -81,23 +73,6 @@ class SoapyPort:
         self._active.clear()
         self._opened.close()
         self._device = self._tx = None  # a call on a closed device would use freed memory
-
-    def _set(self, settings: RadioSettings, profile: Profile, permit: Permit | None) -> None:
-        device = self._device
-        transmits = bool(device.getNumChannels(TX))
-        if permit and not transmits:
-            raise InputError(f"{permit.role} must transmit, but it can only receive")
-        with tuning.logged_errors_raised():
-            if transmits:
-                tuning.set_gain(device, TX, None)  # it may have been left at full gain
-            for direction in (RX, TX) if permit or profile.tx_on_at_open else (RX,):
-                tuning.set_rate(device, direction, settings.sample_rate)
-                tuning.tune(device, direction, settings.center_hz)
-            self._gains_db[RX] = tuning.set_gain(device, RX, settings.rx_gain_db)
-        if permit:  # only now that the tuning is certain
-            with tuning.logged_errors_raised():
-                self._gains_db[TX] = tuning.set_gain(device, TX, settings.tx_gain_db)
-            permit.check(settings.center_hz, self._gains_db[TX])
 
     def _traits(self, settings: RadioSettings, profile: Profile) -> PortTraits:
         block = self._rx.block

@@ -8,8 +8,10 @@ from typing import Any
 import msgspec
 
 from rfduel.core.errors import InputError
+from rfduel.radio.permit import Permit
 from rfduel.radio.soapy import binding
 from rfduel.radio.soapy.binding import LOG_ERROR, RX, TX
+from rfduel.radio.soapy.profiles import profile_for
 
 _RATE_TOLERANCE = 1e-5  # no worse than a cheap crystal
 _TUNING_TOLERANCE_HZ = 500.0
@@ -34,6 +36,37 @@ class RadioSettings(msgspec.Struct, frozen=True):
             0 < self.center_hz < math.inf and 0 < self.sample_rate < math.inf and math.isfinite(sum(gains))
         ):
             raise InputError(f"{self.device}: frequency and rate must be positive, and gains finite.")
+
+
+def check_permit(settings: RadioSettings, permit: Permit | None) -> None:
+    """Refuse what can be refused before the radio is opened."""
+    if not permit:
+        return
+    profile = profile_for(settings.device)
+    if not profile.transmits:
+        raise InputError(f"{permit.role} must transmit, but {settings.device} can only receive.")
+    least_db = profile.tx_gain_db[0] if profile.tx_gain_db else permit.max_gain_db
+    permit.check(settings.center_hz, least_db if settings.tx_gain_db is None else settings.tx_gain_db)
+
+
+def configure(device: Any, settings: RadioSettings, permit: Permit | None) -> dict[int, float]:
+    """Set rate, frequency and gain, and return the gains by direction. Call it before a stream is set up."""
+    transmits = bool(device.getNumChannels(TX))
+    if permit and not transmits:
+        raise InputError(f"{permit.role} must transmit, but it can only receive")
+    with logged_errors_raised():
+        if transmits:
+            set_gain(device, TX, None)  # it may have been left at full gain
+        for direction in (RX, TX) if permit or profile_for(settings.device).tx_on_at_open else (RX,):
+            set_rate(device, direction, settings.sample_rate)
+            tune(device, direction, settings.center_hz)
+        gains_db = {RX: set_gain(device, RX, settings.rx_gain_db)}
+    if permit:  # only now that the tuning is certain
+        gain_db = least_tx_gain_db(device) if settings.tx_gain_db is None else settings.tx_gain_db
+        permit.check(settings.center_hz, gain_db)
+        with logged_errors_raised():
+            gains_db[TX] = set_gain(device, TX, gain_db)
+    return gains_db
 
 
 def least_tx_gain_db(device: Any) -> float:
