@@ -1,0 +1,1 @@
+"""Both papers again: their figures, and a computed verdict on each claim."""
