@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 
-.PHONY: demo test lint test-slow bench system-packages
+.PHONY: demo live test lint test-slow bench system-packages
 
 demo: .venv/installed
 	$(BIN)/rfduel run hopping --out $(DEMO)/hopping
@@ -11,6 +11,9 @@ demo: .venv/installed
 	@echo "The reports, to open in a browser:"
 	@$(BIN)/rfduel report $(DEMO)/hopping
 	@$(BIN)/rfduel report $(DEMO)/secrecy
+
+live: .venv/installed-live
+	$(BIN)/rfduel run hopping --backend iq --live
 
 test: lint system-packages
 	$(BIN)/pytest -n auto -rs
@@ -37,6 +40,10 @@ $(BIN)/python:
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
 	@touch $@
 
+.venv/installed-live: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[live]'
+	@touch $@ .venv/installed
+
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
-	@touch $@ .venv/installed
+	@touch $@ .venv/installed .venv/installed-live

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, Protocol, TypeVar
 
 from rfduel.core.arrays import Floats
+from rfduel.radio.spectrum import Spectrum
 
 T = TypeVar("T")
 Method = TypeVar("Method", bound=Callable[..., Any])
@@ -57,6 +58,10 @@ class FrontEnd:
     def release(self, slot: int) -> None:
         """End this slot's interference, and return once the air is quiet."""
 
+    def spectrum(self) -> Spectrum | None:
+        """Of the samples received last, if there are any. Only the live view asks."""
+        return None
+
     def close(self) -> Findings:
         """Stop transmitting and free the device."""
         return {}
@@ -81,6 +86,10 @@ class Agent:
     @phase
     def release(self, slot: int) -> None:
         self._any_front_end.release(slot)
+
+    @phase
+    def spectrum(self) -> Spectrum | None:
+        return self._any_front_end.spectrum()
 
     @phase
     def close(self) -> Findings:

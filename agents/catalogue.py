@@ -10,5 +10,7 @@ T = TypeVar("T")
 
 def look_up(key: str, name: str, policies: Mapping[str, T]) -> T:
     if name not in policies:
-        raise SettingError(key, f"unknown policy {name!r}; {suggest(name, policies)}")
+        raise SettingError(
+            key, f"unknown policy {name!r}; {suggest(name, policies)} (own ones need --plugin)"
+        )
     return policies[name]

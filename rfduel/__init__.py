@@ -9,25 +9,53 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from rfduel.core.errors import InputError as InputError
     from rfduel.core.errors import RunError as RunError
+    from rfduel.hosts import Remote as Remote
+    from rfduel.hosts import join as join
     from rfduel.iq_replay import replay as replay
+    from rfduel.policies.base import AlicePolicy as AlicePolicy
+    from rfduel.policies.base import Brief as Brief
+    from rfduel.policies.base import EavesdropperPolicy as EavesdropperPolicy
+    from rfduel.policies.base import Feedback as Feedback
+    from rfduel.policies.base import JammerPolicy as JammerPolicy
+    from rfduel.policies.base import SensorPolicy as SensorPolicy
+    from rfduel.policies.conformance import check_policy as check_policy
+    from rfduel.policies.registry import register as register
     from rfduel.report.page import write_report as write_report
     from rfduel.results import Run as Run
     from rfduel.results import open_run as open_run
     from rfduel.runner import run as run
     from rfduel.scenario import load_scenario as load_scenario
     from rfduel.sensing import sense as sense
+    from rfduel.solving import solve as solve
+    from rfduel.sweeps.results import Sweep as Sweep
+    from rfduel.sweeps.results import open_sweep as open_sweep
+    from rfduel.sweeps.study import sweep as sweep
 
 __version__ = "0.1.0"
 
 _MODULE_OF = {
+    "AlicePolicy": "policies.base",
+    "Brief": "policies.base",
+    "EavesdropperPolicy": "policies.base",
+    "Feedback": "policies.base",
     "InputError": "core.errors",
+    "JammerPolicy": "policies.base",
+    "Remote": "hosts",
     "Run": "results",
     "RunError": "core.errors",
+    "SensorPolicy": "policies.base",
+    "Sweep": "sweeps.results",
+    "check_policy": "policies.conformance",
+    "join": "hosts",
     "load_scenario": "scenario",
     "open_run": "results",
+    "open_sweep": "sweeps.results",
+    "register": "policies.registry",
     "replay": "iq_replay",
     "run": "runner",
     "sense": "sensing",
+    "solve": "solving",
+    "sweep": "sweeps.study",
     "write_report": "report.page",
 }
 __all__ = list(_MODULE_OF)

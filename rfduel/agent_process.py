@@ -3,6 +3,7 @@
 import contextlib
 import gc
 import os
+import shutil
 import signal
 import sys
 import threading
@@ -10,7 +11,7 @@ import time
 from pathlib import Path
 from types import FrameType
 
-from rfduel.launcher import EXIT_GRACE_S
+from rfduel.launcher import EXIT_GRACE_S, PLUGINS_FILE
 
 
 class _Dismissed(BaseException):
@@ -23,17 +24,15 @@ def _dismiss(number: int, frame: FrameType | None) -> None:
     raise _Dismissed(number)
 
 
-def _watch_lifeline(socket_path: Path) -> None:
+def _watch_lifeline(folder: Path) -> None:
     os.read(0, 1)
+    shutil.rmtree(folder, ignore_errors=True)  # a conductor that was killed could not tidy up
     signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
-    with contextlib.suppress(OSError):  # a conductor that was killed could not tidy up
-        socket_path.unlink()
-        socket_path.parent.rmdir()
     time.sleep(EXIT_GRACE_S)
     os._exit(1)
 
 
-def _play(role: str, endpoint: str) -> None:
+def _play(role: str, endpoint: str, folder: Path) -> None:
     gc.disable()  # collecting while numba is imported costs a tenth of the start-up
     import msgspec
     import zmq
@@ -42,8 +41,10 @@ def _play(role: str, endpoint: str) -> None:
     from rfduel.agents.wire.server import serve
     from rfduel.backends import Setup
     from rfduel.match import build_agent
+    from rfduel.policies.registry import Plugin, install_all
 
     def build(setup: bytes) -> Agent:
+        install_all(msgspec.msgpack.decode((folder / PLUGINS_FILE).read_bytes(), type=tuple[Plugin, ...]))
         agent = build_agent(msgspec.msgpack.decode(setup, type=Setup), role)
         gc.freeze()
         gc.enable()
@@ -60,13 +61,11 @@ def main(role: str, endpoint: str) -> None:
     try:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, _dismiss)
-        socket_path = Path(endpoint.removeprefix("ipc://"))
-        lifeline = threading.Thread(target=_watch_lifeline, args=(socket_path,), daemon=True)
-        lifeline.start()
-        _play(role, endpoint)
+        folder = Path(endpoint.removeprefix("ipc://")).parent
+        threading.Thread(target=_watch_lifeline, args=(folder,), daemon=True).start()
+        _play(role, endpoint, folder)
     except _Dismissed as dismissal:
         sys.stdout.flush()
-        lifeline.join(0.01)
         # Die of the signal, so that the conductor can name it. That also skips a slow interpreter shutdown.
         signal.signal(dismissal.args[0], signal.SIG_DFL)
         signal.raise_signal(dismissal.args[0])

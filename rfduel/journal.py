@@ -45,13 +45,13 @@ class JournalWriter:
 
 def count_journal(path: Path) -> int:
     """The number of whole slots."""
-    dtype, start = _read_header(path)
+    dtype, start = read_header(path)
     return 0 if dtype is None else (path.stat().st_size - start) // dtype.itemsize
 
 
 def read_journal(path: Path) -> Iterator[np.ndarray]:
     """The whole slots, as structured arrays of a few megabytes each."""
-    dtype, start = _read_header(path)
+    dtype, start = read_header(path)
     if dtype is None:
         return
     slots, step = count_journal(path), max(_CHUNK_BYTES // dtype.itemsize, 1)
@@ -59,7 +59,8 @@ def read_journal(path: Path) -> Iterator[np.ndarray]:
         yield np.fromfile(path, dtype, min(step, slots - first), offset=start + first * dtype.itemsize)
 
 
-def _read_header(path: Path) -> tuple[np.dtype | None, int]:
+def read_header(path: Path) -> tuple[np.dtype | None, int]:
+    """The records' type, or None before the first slot, and the offset at which they start."""
     with path.open("rb") as file:
         line = file.readline(_MAX_HEADER_BYTES)
     if not line.endswith(b"\n"):

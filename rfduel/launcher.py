@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Sequence
+from pathlib import Path
 from types import TracebackType
 
 import psutil
@@ -16,6 +17,7 @@ from rfduel.core.errors import RunError
 
 EXIT_GRACE_S = 3.0
 """For an agent to shut its radio down before it is killed."""
+PLUGINS_FILE = "plugins"
 _STOPPED_LIMIT_S = 2.0
 _MAX_SOCKET_FOLDER_BYTES = 70  # a Unix socket's whole path must fit in 104
 
@@ -39,7 +41,9 @@ class AgentProcesses:
     def ids(self) -> dict[str, int]:
         return {role: process.pid for role, process in self._processes.items()}
 
-    def start(self, roles: Sequence[str]) -> None:
+    def start(self, roles: Sequence[str], plugins: bytes) -> None:
+        """The user's code goes by a file in the private folder, so that the wire never carries any."""
+        Path(self._folder.name, PLUGINS_FILE).write_bytes(plugins)
         # An agent does no large linear algebra, and idle BLAS threads spin.
         environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
         for role in roles:

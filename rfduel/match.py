@@ -11,7 +11,9 @@ from rfduel.agents.agent import Agent, Findings, Gather
 from rfduel.agents.game import Game, SlotLoop
 from rfduel.backends import Backend, Setup, open_backend
 from rfduel.core.arrays import Ints
-from rfduel.scenario import game_of
+from rfduel.hosts import Remote
+from rfduel.policies.registry import install_all
+from rfduel.scenario import game_of, policy_of
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ class Match:
 def build_agent(setup: Setup, role: str, game: Game | None = None, backend: Backend | None = None) -> Agent:
     """Make one role in this process."""
     game = game or game_of(setup.scenario, np.array([setup.scenario.seed]))
-    policy = game.policy(role)
+    policy = policy_of(setup.scenario, game, role)
     front_end = (backend or open_backend(setup.backend)).front_end(setup, game, role)
     try:
         return game.agent(role, front_end, policy)
@@ -44,6 +46,7 @@ def build_agent(setup: Setup, role: str, game: Game | None = None, backend: Back
 @contextmanager
 def inline_match(setup: Setup, seeds: Ints | None = None) -> Iterator[Match]:
     """All roles in this process, with one run for each of `seeds` (by default the scenario's own)."""
+    install_all(setup.plugins)
     backend = open_backend(setup.backend)
     backend.check(setup)
     game = game_of(setup.scenario, np.array([setup.scenario.seed]) if seeds is None else seeds)
@@ -57,27 +60,34 @@ def inline_match(setup: Setup, seeds: Ints | None = None) -> Iterator[Match]:
 
 
 @contextmanager
-def process_match(setup: Setup, on_start: Callable[[dict[str, int]], None] | None = None) -> Iterator[Match]:
-    """One run, with each role in a process of its own. `on_start` is told their process ids."""
+def process_match(
+    setup: Setup, on_start: Callable[[dict[str, int]], None] | None = None, remote: Remote | None = None
+) -> Iterator[Match]:
+    """One run, with each role in a process of its own. `on_start` is told the local process ids."""
     from rfduel.agents.wire.switchboard import Switchboard
     from rfduel.launcher import AgentProcesses
 
     backend = open_backend(setup.backend)
     backend.check(setup)
     roles = setup.scenario.roles
+    local_roles = [role for role in roles if role not in setup.elsewhere]
     with ExitStack() as stack:
         setup = stack.enter_context(backend.session(setup))
         processes = stack.enter_context(AgentProcesses())
         switchboard = Switchboard(roles, backend.stall_timeout_s, processes.check)
-        stack.callback(switchboard.close)
+        stack.push(lambda failure, *_: switchboard.close(complete=failure is None))
         switchboard.socket.bind(processes.endpoint)
-        processes.start(roles)
+        processes.start(local_roles, msgspec.msgpack.encode(setup.plugins))
         backend.started(processes.ids)
         if on_start:
             on_start(processes.ids)
         game = game_of(setup.scenario, np.array([setup.scenario.seed]))
         agents = {role: switchboard.proxy(role, game.agent_type(role)) for role in roles}
-        switchboard.admit(msgspec.msgpack.encode(setup))
+        switchboard.expect(local_roles)
+        if remote:
+            switchboard.open_to_network(*remote.check(roles), remote.roles, remote.patience_s)
+            switchboard.expect(remote.roles, remote.wait_s, remote.on_missing)
+        switchboard.admit(msgspec.msgpack.encode(msgspec.structs.replace(setup, plugins=())))
         yield _prepared(setup, backend, game.seeds, agents, switchboard.gather)
 
 

@@ -5,17 +5,21 @@ import math
 from collections.abc import Callable, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
 from rfduel.backends import Setup, open_backend
 from rfduel.core.errors import InputError, RfduelError, RunError
-from rfduel.match import inline_match, process_match
+from rfduel.hosts import Remote
+from rfduel.match import Match, inline_match, process_match
 from rfduel.pacing import paced_slots
 from rfduel.results import Run
 from rfduel.run_folder import RunFolder
 from rfduel.scenario import ScenarioSource, load_scenario
+
+if TYPE_CHECKING:
+    from rfduel.live.show import LiveView
 
 
 def run(
@@ -31,6 +35,8 @@ def run(
     arm: bool = False,
     record_iq: bool = False,
     slot_s: float | None = None,
+    remote: Remote | None = None,
+    live: "LiveView | None" = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> Run:
     """Play a scenario, as `rfduel run` does. `overrides` maps dotted keys to values, as `--set` does.
@@ -47,17 +53,22 @@ def run(
         bench=None if bench is None else str(Path(bench).absolute()),
         armed=arm,
         record_iq=record_iq,
+        elsewhere=tuple(remote.roles) if remote else (),
     )
+    if remote:
+        if inline:
+            raise InputError("--inline plays every role in this process, so none can be --remote")
+        remote.check(setup.scenario.roles)
     open_backend(setup.backend).check(setup)
     try:
         folder = RunFolder(setup, out)
     except OSError as error:
         raise RunError(f"the run folder cannot be written: {error}") from None
     try:
-        ending = _play(
-            msgspec.structs.replace(setup, folder=str(folder.path)), folder, inline, slot_s, progress
-        )
-        return folder.finish(status="complete", **ending)
+        setup = msgspec.structs.replace(setup, folder=str(folder.path))
+        with inline_match(setup) if inline else process_match(setup, folder.note_processes, remote) as match:
+            ending = _play(match, folder, slot_s, live, progress)
+        return folder.finish(**ending)
     except BaseException as error:
         interrupted = isinstance(error, KeyboardInterrupt)
         with contextlib.suppress(OSError):  # on a full disk the journal stays, and the folder opens from it
@@ -71,20 +82,23 @@ def run(
 
 
 def _play(
-    setup: Setup,
+    match: Match,
     folder: RunFolder,
-    inline: bool,
     slot_s: float | None,
+    live: "LiveView | None",
     progress: Callable[[int, int], None] | None,
 ) -> dict[str, Any]:
-    slots, played = setup.scenario.slots, 0
-    with inline_match(setup) if inline else process_match(setup, folder.note_processes) as match:
-        folder.note(**match.backend.summary(match.setup))
-        step, append = match.loop.step, folder.journal.append
-        for slot in paced_slots(slots, slot_s):
-            append(slot, step(slot))
-            played += 1
-            if progress:
-                progress(slot, slots)
-        ending = {"roles": match.finish(), **match.backend.summary(match.setup)}
-    return ending if slot_s is None else ending | {"slot_s": slot_s, "missed_slots": slots - played}
+    """Play every slot. Returns what the summary is to say of the ending."""
+    slots, played = match.setup.scenario.slots, 0
+    folder.note(**match.backend.summary(match.setup))
+    director = live.direct(match, folder, slot_s) if live else None
+    step, append = (director or match.loop).step, folder.journal.append
+    for slot in director.slots() if director else paced_slots(slots, slot_s):
+        append(slot, step(slot))
+        played += 1
+        if progress:
+            progress(slot, slots)
+    ending = {"status": "complete", "roles": match.finish(), **match.backend.summary(match.setup)}
+    if slot_s is not None:
+        ending |= {"slot_s": slot_s, "missed_slots": slots - played}
+    return ending | director.ending() if director else ending

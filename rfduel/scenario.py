@@ -10,12 +10,15 @@ from typing import Any, Literal, cast
 import numpy as np
 from msgspec import field
 
+from rfduel.agents.agent import Policy
 from rfduel.agents.game import Game
 from rfduel.agents.hopping.settings import HoppingSettings
 from rfduel.agents.secrecy.settings import SecrecySettings
 from rfduel.core.arrays import Ints
 from rfduel.core.errors import InputError
 from rfduel.core.settings import SettingError, Settings, read_settings, read_toml, suggest, to_tables
+from rfduel.policies.lift import lift, users_policy
+from rfduel.policies.registry import register
 from rfduel.radio.signal_settings import SignalSettings
 from rfduel.sim.ether import EtherSettings
 
@@ -27,12 +30,14 @@ class HoppingScenario(HoppingSettings, kw_only=True, tag_field="game", tag="hopp
     format: int = FORMAT_VERSION
     signal: SignalSettings = field(default_factory=SignalSettings)
     ether: EtherSettings = field(default_factory=EtherSettings)
+    options: dict[str, Any] = field(default_factory=dict)
 
 
 class SecrecyScenario(SecrecySettings, kw_only=True, tag_field="game", tag="secrecy"):
     format: int = FORMAT_VERSION
     signal: SignalSettings = field(default_factory=SignalSettings)
     ether: EtherSettings = field(default_factory=EtherSettings)
+    options: dict[str, Any] = field(default_factory=dict)
 
 
 class _Heading(Settings, kw_only=True):
@@ -65,7 +70,8 @@ def load_scenario(source: ScenarioSource, overrides: Mapping[str, Any] | None = 
         game = game_of(scenario, np.array([scenario.seed]))
         game.check()
         for role in scenario.roles:
-            game.policy(role)
+            if users_policy(scenario, role) is None:
+                game.policy(role)
     except SettingError as error:
         raise InputError(f"{_label(source)}{error}") from None
     return scenario
@@ -104,6 +110,12 @@ def game_of(scenario: Scenario, seeds: Ints) -> Game:
     from rfduel.agents.secrecy.game import SecrecyGame
 
     return SecrecyGame(scenario, seeds)
+
+
+def policy_of(scenario: Scenario, game: Game, role: str) -> Policy | None:
+    """The role's policy for the game's runs, built in or the user's own."""
+    own = users_policy(scenario, role)
+    return game.policy(role) if own is None else lift(own, scenario, scenario.options, role, game.seeds)
 
 
 def parse_overrides(assignments: Iterable[str]) -> dict[str, Any]:
@@ -154,7 +166,16 @@ def _override(tables: dict[str, Any], key: str, value: Any) -> None:
         tables = tables.setdefault(_as_written(tables, name), {})
         if not isinstance(tables, dict):
             raise SettingError(key, f"{name} is a value, not a table; set all of it")
-    tables[_as_written(tables, leaf)] = value
+    tables[_as_written(tables, leaf)] = _with_policy_names(value)
+
+
+def _with_policy_names(value: Any) -> Any:
+    """In the Python API a policy class may stand where its name would."""
+    if isinstance(value, type):
+        return register(value)[0]
+    if isinstance(value, list | tuple) and any(isinstance(item, type) for item in value):
+        return [_with_policy_names(item) for item in value]
+    return value
 
 
 def _as_written(table: Mapping[str, Any], name: str) -> str:

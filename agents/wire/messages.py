@@ -1,7 +1,7 @@
 """The messages between the conductor and an agent.
 
 An agent says `Hello` and gets `Welcome`. From then on the conductor sends numbered `Request`s, and the
-agent answers each with `Done` or `Failed`. The calls inside a request take their types from the
+agent answers each with `Done` or `Failed`; a repeat gets the same answer. The calls inside a request take their types from the
 annotations of the role's phases.
 """
 
@@ -37,6 +37,12 @@ class Refused(Message):
     reason: str
 
 
+class Dismissed(Message):
+    """For remote agents. A local one has its lifeline."""
+
+    complete: bool
+
+
 class Request(Message):
     number: int
     calls: list[msgspec.Raw]
@@ -59,7 +65,7 @@ class Failed(Message):
 
 
 FromAgent = Hello | Done | Compiling | Failed
-FromConductor = Welcome | Refused | Request
+FromConductor = Welcome | Refused | Request | Dismissed
 
 
 class Phase(NamedTuple):

@@ -6,9 +6,9 @@ import threading
 import time
 import traceback
 from collections.abc import Callable
+from typing import Protocol
 
 import msgspec
-import zmq
 from numba.core import event
 
 from rfduel.agents.agent import Agent
@@ -28,10 +28,18 @@ from rfduel.agents.wire.messages import (
 from rfduel.core.errors import InputError, RfduelError, RunError
 
 
+class Channel(Protocol):
+    """A socket, or an `Uplink`."""
+
+    def send(self, message: bytes, /) -> object: ...
+
+    def recv(self) -> bytes: ...
+
+
 class _CompileNotifier(event.Listener):  # type: ignore[misc]
     """Tells the conductor of each compilation, so that its deadline can stay short otherwise."""
 
-    def __init__(self, socket: zmq.Socket[bytes]) -> None:
+    def __init__(self, socket: Channel) -> None:
         self._socket, self._thread = socket, threading.get_ident()
         self._quiet_until_s = 0.0
 
@@ -44,45 +52,49 @@ class _CompileNotifier(event.Listener):  # type: ignore[misc]
         pass
 
 
-def serve(socket: zmq.Socket[bytes], role: str, build: Callable[[bytes], Agent]) -> None:
-    """Join the conductor as `role` and answer it until an exception ends this; then leave the air.
+def serve(socket: Channel, role: str, build: Callable[[bytes], Agent]) -> None:
+    """Join the conductor as `role`, answer it until the run ends, and then leave the air.
 
     `build` makes the agent from the setup that the conductor sends.
     """
     decode = decoder(FromConductor).decode
-    socket.send(encode(Hello(PROTOCOL_VERSION, role)))
-    greeting = decode(socket.recv())
-    if not isinstance(greeting, Welcome):
-        raise InputError(
-            greeting.reason if isinstance(greeting, Refused) else "the conductor spoke out of turn"
-        )
     agent, slot = None, None
     try:
-        with event.install_listener("numba:compiler_lock", _CompileNotifier(socket)):
-            agent = build(bytes(greeting.setup))
-            methods = {phase.call: getattr(agent, name) for name, phase in phases(type(agent)).items()}
-            decode_call = decoder(functools.reduce(operator.or_, methods)).decode
-            socket.send(encode(Done(0, msgspec.Raw(encode(None)))))
-            while True:
-                request = decode(socket.recv())
-                if not isinstance(request, Request):
-                    raise RunError("the conductor spoke out of turn")
-                for raw in request.calls:
-                    call = decode_call(raw)
-                    slot = getattr(call, "slot", slot)
-                    result = methods[type(call)](*msgspec.structs.astuple(call))
-                socket.send(encode(Done(request.number, msgspec.Raw(encode(result)))))
-    except Exception as error:
+        socket.send(encode(Hello(PROTOCOL_VERSION, role)))
+        message = decode(socket.recv())
+        if isinstance(message, Welcome):
+            with event.install_listener("numba:compiler_lock", _CompileNotifier(socket)):
+                agent = build(bytes(message.setup))
+                methods = {phase.call: getattr(agent, name) for name, phase in phases(type(agent)).items()}
+                decode_call = decoder(functools.reduce(operator.or_, methods)).decode
+                number, answer = 0, encode(Done(0, msgspec.Raw(encode(None))))
+                while type(message) is Request or type(message) is Welcome:
+                    if type(message) is Request and message.number > number:
+                        for raw in message.calls:
+                            call = decode_call(raw)
+                            slot = getattr(call, "slot", slot)
+                            result = methods[type(call)](*msgspec.structs.astuple(call))
+                        number = message.number
+                        answer = encode(Done(number, msgspec.Raw(encode(result))))
+                    socket.send(answer)
+                    message = decode(socket.recv())
+    except (Exception, KeyboardInterrupt) as error:
         socket.send(encode(Failed(describe_failure(error, slot), isinstance(error, InputError))))
         raise
     finally:
         if agent is not None:
             agent.close()
+    if isinstance(message, Refused):
+        raise InputError(f"the conductor refused: {message.reason}")
+    if not message.complete:
+        raise RunError("the conductor ended the run early")
 
 
-def describe_failure(error: Exception, slot: int | None) -> str:
+def describe_failure(error: BaseException, slot: int | None) -> str:
     """What follows "<role> failed" in a message. Only an unforeseen error brings its traceback."""
     when = "" if slot is None else f" in slot {slot}"
-    if isinstance(error, RfduelError):
+    if isinstance(error, KeyboardInterrupt):
+        return f"{when}: it was interrupted on its own host"
+    if isinstance(error, RfduelError | OSError):
         return f"{when}: {error}"
     return f"{when}: {error!r}\n{''.join(traceback.format_exception(error)).rstrip()}"

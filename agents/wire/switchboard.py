@@ -10,10 +10,12 @@ import zmq
 
 from rfduel.agents.agent import Agent
 from rfduel.agents.wire.codec import decoder, encode
+from rfduel.agents.wire.keys import KeyFile
 from rfduel.agents.wire.messages import (
     MAX_MESSAGE_BYTES,
     PROTOCOL_VERSION,
     Compiling,
+    Dismissed,
     Done,
     Failed,
     FromAgent,
@@ -31,6 +33,7 @@ T = TypeVar("T")
 PATIENT_TIMEOUT_S = 120.0
 """For an agent that is starting or compiling."""
 _WATCH_INTERVAL_MS = 100
+_REPEAT_INTERVAL_S = 1.0
 _MORE = int(zmq.SNDMORE)  # pyzmq's flag enums cost a microsecond each time
 
 
@@ -39,10 +42,13 @@ class _Line:
     role: str
     identity: bytes = b""
     number: int = 0
+    request: bytes = b""
     notices: list[msgspec.Raw] = field(default_factory=list)
     answer: msgspec.Raw | None = None
     decode_answer: Callable[[Any], Any] = msgspec.msgpack.decode
     patient: bool = True
+    patience_s: float = 0.0
+    """For a remote agent, how long a break may last."""
 
 
 class Switchboard:
@@ -56,18 +62,58 @@ class Switchboard:
         self._lines = {role: _Line(role) for role in roles}
         self._callers: dict[bytes, _Line] = {}
         self._gathering: list[_Line] | None = None
-        self._welcome = b""
+        self._authenticator: Any = None
         self._decode = decoder(FromAgent).decode
         self._context = zmq.Context()
         self.socket: zmq.Socket[bytes] = self._context.socket(zmq.ROUTER)
         self.socket.rcvtimeo, self.socket.maxmsgsize = _WATCH_INTERVAL_MS, MAX_MESSAGE_BYTES
 
-    def close(self) -> None:
-        self._context.destroy(linger=0)
+    def close(self, complete: bool = False) -> None:
+        """Hang up, and tell the remote agents whether the run was complete."""
+        remote = [line for line in self._callers.values() if line.patience_s]
+        for line in remote:
+            self.send(line.identity, encode(Dismissed(complete)))
+        self.socket.close(linger=1000 if remote else 0)
+        if self._authenticator:
+            self._authenticator.stop()
+        self._context.term()
+
+    def open_to_network(self, endpoint: str, key: KeyFile, roles: Sequence[str], patience_s: float) -> None:
+        """Let `roles` join over TCP with the key. The local ones must have joined, or could be displaced."""
+        from zmq.auth.thread import ThreadAuthenticator
+
+        self._authenticator = ThreadAuthenticator(self._context)
+        self._authenticator.start()
+        self._authenticator.configure_curve_callback("rfduel", key)
+        key.secure(self.socket)
+        self.socket.router_handover = True  # an agent that reconnects keeps its line
+        try:
+            self.socket.bind(endpoint)
+        except zmq.ZMQError as error:
+            raise InputError(f"cannot listen at {endpoint}: {error.strerror}") from None
+        for role in roles:
+            self._lines[role].patience_s = patience_s
+
+    def expect(
+        self,
+        roles: Sequence[str],
+        timeout_s: float = PATIENT_TIMEOUT_S,
+        on_missing: Callable[[list[str]], None] | None = None,
+    ) -> None:
+        """Wait until these roles have joined, in any order."""
+        deadline_s, told = time.monotonic() + timeout_s, None
+        while missing := [role for role in roles if not self._lines[role].identity]:
+            if on_missing and missing != told:
+                on_missing(told := missing)
+            if time.monotonic() > deadline_s:
+                raise RunError(f"{', '.join(missing)} did not join within {timeout_s:g} s")
+            self._take_message()
 
     def admit(self, setup: bytes) -> None:
-        """Wait until every role has joined and has built itself from `setup`."""
-        self._welcome = encode(Welcome(msgspec.Raw(setup)))
+        """Have every role build itself from `setup`."""
+        for line in self._lines.values():
+            line.request = encode(Welcome(msgspec.Raw(setup)))
+            self.send(line.identity, line.request)
         for line in self._lines.values():
             self._await(line)
 
@@ -109,9 +155,9 @@ class Switchboard:
             calls: list[Any] = [*line.notices, call_type(*arguments)]
             line.notices.clear()
             line.number += 1
-            line.decode_answer = decode_answer
-            request = encode(Request(line.number, calls))
-            self.send(line.identity, request)
+            line.answer, line.decode_answer = None, decode_answer  # a repeat may have come in since
+            line.request = encode(Request(line.number, calls))
+            self.send(line.identity, line.request)
             if self._gathering is None:
                 return self._await(line)
             return self._gathering.append(line)
@@ -119,50 +165,61 @@ class Switchboard:
         return ask if phase.awaited else note
 
     def _await(self, line: _Line) -> Any:
-        waited_s = 0.0
+        waited_s = repeated_s = 0.0
         while line.answer is None:
             started_s = time.monotonic()
-            try:
-                self._dispatch(*self.receive())
-            except zmq.Again:
-                self._watch()
-            # Time during which this process itself was suspended is not the agent's fault.
-            waited_s += min(time.monotonic() - started_s, 2e-3 * _WATCH_INTERVAL_MS)
-            if line.answer is None and waited_s > self._timeout_s + line.patient * PATIENT_TIMEOUT_S:
-                raise RunError(f"{line.role} stalled: no answer for {waited_s:.0f} s")
-        answer, line.answer, line.patient = line.answer, None, False
+            self._take_message()
+            if line.answer is None:
+                # Time during which this process itself was suspended is not the agent's fault.
+                waited_s += min(time.monotonic() - started_s, 2e-3 * _WATCH_INTERVAL_MS)
+                if waited_s > max(self._timeout_s, line.patience_s) + line.patient * PATIENT_TIMEOUT_S:
+                    raise RunError(f"{line.role} stalled: no answer for {waited_s:.0f} s")
+                if line.patience_s and waited_s > repeated_s + _REPEAT_INTERVAL_S:
+                    repeated_s = waited_s
+                    self.send(line.identity, line.request)  # it may have gone down with a connection
+        line.patient = False
         try:
-            return line.decode_answer(answer)
+            return line.decode_answer(line.answer)
         except msgspec.DecodeError as error:
             raise RunError(f"{line.role} sent a malformed answer: {error}") from None
 
-    def _dispatch(self, identity: bytes, data: bytes) -> None:
+    def _take_message(self) -> None:
+        try:
+            identity, data = self.receive()
+        except zmq.Again:
+            return self._watch()
         line = self._callers.get(identity)
         try:
             message = self._decode(data)
-        except msgspec.DecodeError as error:
+        except (msgspec.DecodeError, RecursionError) as error:
             if line is None:
-                return
+                return None
             raise RunError(f"{line.role} sent a malformed message: {error}") from None
         if line is None:
-            if isinstance(message, Hello):
-                self._greet(identity, message)
-        elif isinstance(message, Done):
+            self._greet(identity, message)
+        elif type(message) is Done:
             if message.number == line.number:  # otherwise a repeat of an old answer
                 line.answer = message.result
-        elif isinstance(message, Compiling):
+        elif type(message) is Compiling:
             line.patient = True
-        elif isinstance(message, Failed):
-            raise (InputError if message.refusal else RunError)(f"{line.role} failed{message.cause}")
+        elif type(message) is Failed:
+            if line.request:
+                raise (InputError if message.refusal else RunError)(f"{line.role} failed{message.cause}")
+            line.identity = b""  # it left before the run began, and may come back
+            del self._callers[identity]
+        return None
 
-    def _greet(self, identity: bytes, hello: Hello) -> None:
+    def _greet(self, identity: bytes, hello: FromAgent) -> None:
+        if not isinstance(hello, Hello):
+            return self.send(identity, encode(Refused("this agent is no part of this run")))
         line = self._lines.get(hello.role)
         if hello.version != PROTOCOL_VERSION:
-            reply = encode(Refused(f"the conductor speaks protocol {PROTOCOL_VERSION}, not {hello.version}"))
+            reason = f"it speaks protocol version {PROTOCOL_VERSION}, and this agent {hello.version}"
         elif line is None:
-            reply = encode(Refused(f"this run has no role {hello.role!r}; it has {', '.join(self._lines)}"))
+            reason = f"this run has no role {hello.role!r}; it has {', '.join(self._lines)}"
         elif line.identity:
-            reply = encode(Refused(f"the role {hello.role!r} is already taken"))
+            reason = f"the role {hello.role!r} is already taken"
         else:
-            line.identity, self._callers[identity], reply = identity, line, self._welcome
-        self.send(identity, reply)
+            line.identity, self._callers[identity] = identity, line
+            return None
+        return self.send(identity, encode(Refused(reason)))

@@ -12,6 +12,7 @@ from rfduel.agents.agent import Agent, Findings, FrontEnd, Gather
 from rfduel.agents.game import Game
 from rfduel.core.errors import InputError
 from rfduel.core.settings import suggest
+from rfduel.policies.registry import Plugin, registered
 from rfduel.scenario import Scenario
 
 BACKENDS = ("link", "iq", "soapy", "gnuradio")
@@ -28,8 +29,12 @@ class Setup(msgspec.Struct, frozen=True, kw_only=True):
     bench: str | None = None
     """The path of the bench file."""
     armed: bool = False
-    plugins: tuple[str, ...] = ()
-    """Paths of the Python files whose policies the user asked for."""
+    plugins: tuple[Plugin, ...] = msgspec.field(default_factory=registered)
+    """The user's own policies."""
+    elsewhere: tuple[str, ...] = ()
+    """The roles that other hosts play."""
+    conductors_session: dict[str, Any] | None = None
+    """On a remote agent's host: the conductor's `session`, to check this host's bench against."""
     session: dict[str, Any] = {}
     """Whatever the backend's `session` has to tell its own front ends."""
 
@@ -58,7 +63,7 @@ class Backend(ABC):
         """Open the role's front end, in the role's own process."""
 
     def prepare(self, setup: Setup, agents: Mapping[str, Agent], gather: Gather) -> Scenario:
-        """Work with the agents before the first slot. Returns the scenario as the slot loop should know it."""
+        """Work with the agents before the first slot. Returns the scenario that the loop is to know."""
         return setup.scenario
 
     def summary(self, setup: Setup) -> Findings:

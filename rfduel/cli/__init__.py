@@ -12,7 +12,7 @@ import typer
 from rfduel.cli.common import version_option
 from rfduel.core.errors import InputError, RfduelError
 
-COMMANDS = ("run", "report", "new", "sense", "replay")
+COMMANDS = ("run", "sweep", "solve", "report", "new", "check", "sense", "replay", "agent", "keys", "ether")
 """Each is a function of this name, in a module of this name."""
 
 

@@ -26,6 +26,15 @@ OutOption = Annotated[
     Path | None,
     typer.Option(metavar="DIR", help="A new or empty folder for the results.  [default: under runs/]"),
 ]
+BenchOption = Annotated[Path | None, typer.Option(metavar="FILE", help="The bench file, for real radios.")]
+ArmOption = Annotated[bool, typer.Option("--arm", help="Allow the bench's radios to be opened.")]
+PluginOption = Annotated[
+    list[Path] | None,
+    typer.Option("--plugin", metavar="FILE", help="A Python file of own policies. Repeatable."),
+]
+PatienceOption = Annotated[
+    float, typer.Option(metavar="SECONDS", min=1, max=3600, help="How long a break in the network may last.")
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON value, and nothing else.")]
 
 _PROGRESS_INTERVAL_S = 0.1
@@ -44,6 +53,12 @@ def version_option(
     ] = False,
 ) -> None:
     pass
+
+
+def register_plugins(files: list[Path] | None) -> None:
+    with contextlib.redirect_stdout(sys.stderr):
+        for file in files or ():
+            rfduel.register(file)
 
 
 def print_json(value: Any) -> None:

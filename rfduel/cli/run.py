@@ -9,24 +9,28 @@ import typer
 
 import rfduel
 from rfduel.cli.common import (
+    ArmOption,
     BackendOption,
+    BenchOption,
     JsonOption,
     OutOption,
+    PatienceOption,
+    PluginOption,
     ScenarioArgument,
     SetOption,
     print_fields,
     print_json,
+    register_plugins,
     working,
 )
+from rfduel.core.errors import InputError
 
 
 def run(
     scenario: ScenarioArgument,
     backend: BackendOption = "link",
-    bench: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The bench file, for real radios.")
-    ] = None,
-    arm: Annotated[bool, typer.Option("--arm", help="Allow the bench's radios to be opened.")] = False,
+    bench: BenchOption = None,
+    arm: ArmOption = False,
     inline: Annotated[bool, typer.Option("--inline", help="Play all roles in this process.")] = False,
     seed: Annotated[str | None, typer.Option(metavar="N", help="In place of the scenario's.")] = None,
     slots: Annotated[
@@ -41,11 +45,26 @@ def run(
     record_iq: Annotated[
         bool, typer.Option("--record-iq", help="Keep the received samples, as SigMF.")
     ] = False,
+    plugins: PluginOption = None,
+    remote: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ROLE", help="Wait for this role to join from another host. Repeatable."),
+    ] = None,
+    listen: Annotated[
+        str | None, typer.Option(metavar="HOST[:PORT]", help="This computer's address, for --remote.")
+    ] = None,
+    keys: Annotated[Path, typer.Option(metavar="PATH", help="conductor.key, or its folder.")] = Path("keys"),
+    patience_s: PatienceOption = 20.0,
     as_json: JsonOption = False,
 ) -> None:
     """Play a scenario, with one process for each role."""
     from rfduel.scenario import parse_overrides
 
+    if bool(remote) != bool(listen):
+        raise InputError("--remote ROLE and --listen HOST go together")
+    roles = [role.strip().lower() for listed in remote or () for role in listed.split(",")]
+    hosts = rfduel.Remote(roles, keys, listen, patience_s, on_missing=_show_missing) if listen else None
+    register_plugins(plugins)
     given = [f"{key}={value}" for key, value in (("seed", seed), ("slots", slots)) if value is not None]
     with working("slots") as progress:
         result = rfduel.run(
@@ -58,6 +77,7 @@ def run(
             arm=arm,
             record_iq=record_iq,
             slot_s=slot_s,
+            remote=hosts,
             progress=progress,
         )
     for shortfall in result.summary.get("bench", {}).get("unreached", ()):
@@ -66,6 +86,10 @@ def run(
         print_json(result.summary)
     else:
         _print_summary(result)
+
+
+def _show_missing(roles: list[str]) -> None:
+    print(f"Waiting for {', '.join(roles)}", file=sys.stderr)
 
 
 def _print_summary(result: "rfduel.Run") -> None:

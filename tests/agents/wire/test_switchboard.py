@@ -54,6 +54,7 @@ def scripted(wire):
     switchboard, connect = wire
     socket = connect()
     socket.send(encode(Hello(PROTOCOL_VERSION, "adder")))
+    switchboard.expect(["adder"])
     socket.send(done(0))
     switchboard.admit(encode(None))
     return switchboard.proxy("adder", Adder), socket
@@ -69,6 +70,7 @@ def test_notices_arrive_in_order_and_an_exception_names_role_and_slot(wire):
 
     thread = threading.Thread(target=agent)
     thread.start()
+    switchboard.expect(["adder"])
     switchboard.admit(encode(None))
     adder, values = switchboard.proxy("adder", Adder), np.array([[1.0, 2.0]])
     adder.add(1, values)

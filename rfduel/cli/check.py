@@ -1,0 +1,28 @@
+"""`rfduel check`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import rfduel
+from rfduel.cli.common import SetOption
+
+
+def check(
+    file: Annotated[Path, typer.Argument(help="A Python file of policies, as for --plugin.")],
+    assignments: SetOption = None,
+) -> None:
+    """Try the policies in a file on easy and awkward games."""
+    from rfduel.policies.base import KEY_OF_BASE
+    from rfduel.policies.registry import find_policy
+    from rfduel.scenario import parse_overrides
+
+    options = {
+        key.removeprefix("options."): value for key, value in parse_overrides(assignments or ()).items()
+    }
+    for name in dict.fromkeys(rfduel.register(file)):
+        for key in KEY_OF_BASE.values():
+            if policy := find_policy(key, name):
+                rfduel.check_policy(policy, options)
+                print(f"{policy.__name__} conforms. Use it with: --plugin {file} --set {key}={name}")

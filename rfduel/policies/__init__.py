@@ -1,0 +1,1 @@
+"""Users' own policies: plain-Python classes that play one run."""

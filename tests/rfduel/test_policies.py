@@ -1,0 +1,124 @@
+import random
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import rfduel
+from tests.support import command, play, strict_json
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "own_policy.py"
+
+
+@pytest.fixture(autouse=True)
+def _own_registry(monkeypatch):
+    monkeypatch.setattr("rfduel.policies.registry._classes", {})
+    monkeypatch.setattr("rfduel.policies.registry._plugins", {})
+
+
+def sensor(choose):
+    return type("Own", (rfduel.SensorPolicy,), {"choose": choose})
+
+
+def test_a_plugin_gives_the_same_run_in_processes_inline_and_in_a_batch(tmp_path):
+    done = command(
+        "run", "hopping", "--plugin", EXAMPLE, "--set", "sensor.policy=Sticky", "--seed", 3, "--out", tmp_path
+    )
+    assert done.returncode == 0, done.stderr
+    assert rfduel.register(EXAMPLE) == ["sticky"]
+    trace, metrics = play("hopping", {"sensor.policy": "sticky"}, runs=5)
+    np.testing.assert_array_equal(trace["channel"][:, 2], rfduel.open_run(tmp_path)["channel"])
+    assert metrics["delivered"].min() > 0.95
+
+
+def test_classes_from_an_unguarded_script_reach_their_processes_with_their_globals(tmp_path):
+    (tmp_path / "study.py").write_text(
+        "import json, rfduel\n"
+        "LEVEL = 3\n"
+        "class Loud(rfduel.AlicePolicy):\n"
+        "    def choose(self, slot): print('chatter'); return LEVEL\n"
+        "class Wary(rfduel.EavesdropperPolicy):\n"
+        "    def choose(self, slot, level): return level == self.brief.options['at'] and self.brief.eavesdropper != 1\n"
+        "own = {'alice.policy': Loud, 'eavesdroppers.policy': Wary, 'options.at': 3}\n"
+        "print(json.dumps(rfduel.run('secrecy', own, slots=8).metrics))\n"
+    )
+    printed = subprocess.check_output([sys.executable, "study.py"], cwd=tmp_path, timeout=240)
+    assert strict_json(printed).items() >= {"power": 2, "modes": "jej"}.items()
+
+
+def test_a_jammer_that_listens_hears_only_what_was_sent():
+    class Chaser(rfduel.JammerPolicy):
+        heard = None
+
+        def choose(self, slot):
+            return [] if self.heard is None else [self.heard]
+
+        def learn(self, slot, heard_channel):
+            self.heard = heard_channel
+
+    trace, _ = play("hopping", {"jammer.kind": Chaser, "sensor.policy": sensor(lambda *_: 2), "slots": 6})
+    assert trace["jammed"][:, 0].tolist() == [False, True] * 3
+
+
+def test_an_exception_shows_role_slot_and_traceback_and_keeps_the_slots(tmp_path):
+    plugin = tmp_path / "broken.py"
+    plugin.write_text(EXAMPLE.read_text().replace("return self.plan[", "return 0 // (slot - 9) + self.plan["))
+    done = command(
+        "run", "hopping", "--plugin", plugin, "--set", "sensor.policy=sticky", "--out", tmp_path / "run"
+    )
+    assert done.returncode == 1
+    for part in ("sensor", "slot 9", 'broken.py", line', "0 // (slot - 9)", "ZeroDivisionError"):
+        assert part in done.stderr
+    assert rfduel.open_run(tmp_path / "run").summary["slots"] == 8
+
+
+def test_an_entry_point_is_found_by_name(tmp_path, monkeypatch):
+    (tmp_path / "lab_policies.py").write_text(EXAMPLE.read_text())
+    (info := tmp_path / "lab-1.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: lab\nVersion: 1\n")
+    (info / "entry_points.txt").write_text("[rfduel.policies]\nlabs = lab_policies:Sticky\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    assert play("hopping", {"sensor.policy": "labs"})[1]["delivered"] > 0.95
+
+
+@pytest.mark.parametrize("name", ["sticky", str(EXAMPLE), "os:system"])
+def test_a_scenario_alone_runs_no_code(name):
+    with pytest.raises(rfduel.InputError, match="unknown policy"):
+        rfduel.load_scenario("hopping", {"sensor.policy": name})
+
+
+@pytest.mark.parametrize(
+    ("choose", "message"),
+    [
+        (lambda self, slot: 3, "with one channel: .* chose 3, not a whole number from 0 to 0"),
+        (lambda self, slot: 0.0, "chose 0.0"),
+        (lambda self, slot: -1, "chose -1"),
+        (lambda self, slot: random.randrange(self.brief.channels), "draw only from brief.rng"),
+    ],
+)
+def test_the_conformance_check_names_the_fault(choose, message):
+    with pytest.raises(rfduel.RunError, match=message):
+        rfduel.check_policy(sensor(choose))
+
+
+def test_the_conformance_check_finds_shared_state():
+    class Shared(rfduel.SensorPolicy):
+        def __init__(self, brief):
+            Shared.brief = brief
+
+        def choose(self, slot):
+            return self.brief.rng.integers(self.brief.channels)
+
+    with pytest.raises(rfduel.RunError, match="affect each other"):
+        rfduel.check_policy(Shared)
+
+
+def test_the_example_conforms():
+    assert "Sticky conforms" in command("check", EXAMPLE).stdout
+
+
+def test_a_built_in_name_cannot_be_taken():
+    with pytest.raises(rfduel.InputError, match="built-in"):
+        rfduel.register(type("Pol", (sensor(lambda *_: 0),), {}))
