@@ -1,22 +1,35 @@
 """Holds a run to a slot duration."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 
-def paced_slots(slots: int, slot_s: float | None) -> Iterator[int]:
-    """The slot numbers from 1, each at its time.
+def paced_slots(
+    last: int,
+    slot_s: float | None,
+    *,
+    first: int = 1,
+    skipping: bool = True,
+    sleep: Callable[[float], object] = time.sleep,
+) -> Iterator[int]:
+    """The slot numbers from `first` to `last`, each at its time.
 
     A slot whose time has wholly passed is skipped, so that a periodic interferer's phase stays right.
-    The clock starts after slot 1, which pays for compilation.
+    Without `skipping` it is played late, and the clock is set back. The first slot may always overrun,
+    since it pays for compilation.
     """
     if slot_s is None:
-        yield from range(1, slots + 1)
+        yield from range(first, last + 1)
         return
-    started_s = time.monotonic()
-    yield 1
-    started_s = max(started_s, time.monotonic() - slot_s)
-    slot = 1
-    while (slot := max(slot + 1, int((time.monotonic() - started_s) / slot_s) + 1)) <= slots:
-        time.sleep(max(started_s + (slot - 1) * slot_s - time.monotonic(), 0))
+    slot, due_s = first, time.monotonic()
+    while slot <= last:
+        sleep(max(due_s - time.monotonic(), 0))
         yield slot
+        due_s += slot_s
+        late_s = max(time.monotonic() - due_s, 0)
+        if skipping and slot > first:
+            missed = int(late_s / slot_s)
+            slot, due_s = slot + missed, due_s + missed * slot_s
+        else:
+            due_s += late_s
+        slot += 1

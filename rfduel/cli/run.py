@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -23,6 +24,7 @@ from rfduel.cli.common import (
     register_plugins,
     working,
 )
+from rfduel.cli.view import presenting
 from rfduel.core.errors import InputError
 
 
@@ -45,6 +47,7 @@ def run(
     record_iq: Annotated[
         bool, typer.Option("--record-iq", help="Keep the received samples, as SigMF.")
     ] = False,
+    live: Annotated[bool, typer.Option("--live", help="Watch and steer the run in a browser.")] = False,
     plugins: PluginOption = None,
     remote: Annotated[
         list[str] | None,
@@ -66,26 +69,29 @@ def run(
     hosts = rfduel.Remote(roles, keys, listen, patience_s, on_missing=_show_missing) if listen else None
     register_plugins(plugins)
     given = [f"{key}={value}" for key, value in (("seed", seed), ("slots", slots)) if value is not None]
-    with working("slots") as progress:
-        result = rfduel.run(
-            scenario,
-            parse_overrides([*(assignments or ()), *given]),
-            backend=backend,
-            inline=inline,
-            out=out,
-            bench=bench,
-            arm=arm,
-            record_iq=record_iq,
-            slot_s=slot_s,
-            remote=hosts,
-            progress=progress,
-        )
-    for shortfall in result.summary.get("bench", {}).get("unreached", ()):
-        print(f"rfduel: {shortfall}", file=sys.stderr)
-    if as_json:
-        print_json(result.summary)
-    else:
-        _print_summary(result)
+    overrides = parse_overrides([*(assignments or ()), *given])
+    with presenting(live, overrides, as_json=as_json, on_bench=bool(bench or remote)) as view:
+        with nullcontext() if view and not as_json else working("slots") as progress:
+            result = rfduel.run(
+                scenario,
+                overrides,
+                backend=backend,
+                inline=inline,
+                out=out,
+                bench=bench,
+                arm=arm,
+                record_iq=record_iq,
+                slot_s=slot_s,
+                remote=hosts,
+                live=view,
+                progress=progress,
+            )
+        for shortfall in result.summary.get("bench", {}).get("unreached", ()):
+            print(f"rfduel: {shortfall}", file=sys.stderr)
+        if as_json:
+            print_json(result.summary)
+        else:
+            _print_summary(result)
 
 
 def _show_missing(roles: list[str]) -> None:

@@ -1,0 +1,1 @@
+"""The live view: a run in the browser while it plays, or afterwards."""
