@@ -1,0 +1,166 @@
+"""The child process that runs a flowgraph: calls into it, its log, and its end."""
+
+import json
+import os
+import re
+import select
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from rfduel.core.errors import RunError
+from rfduel.flowgraphs.install import python_command
+
+STALL_S = 3.0
+"""A running flowgraph that does not answer or move for this long has hung."""
+
+_HOST = Path(__file__).with_name("child_host.py")
+_SET_UP_TIMEOUT_S = 60.0  # a USRP may have to load its FPGA
+_EXIT_TIMEOUT_S = 0.7
+_LONGEST_SOCKET_FOLDER = 70  # a socket's whole path may have about 100 bytes
+_LOG_TAIL = 4096
+# gr-soapy's sink never initialises its count of samples left in a burst. A negative one would be fatal.
+_ZEROED_MEMORY = {"MALLOC_PERTURB_": "255"}
+# A failing driver or block is only logged, and the graph then carries on or hangs.
+_LOGGED_FAILURE = re.compile(r"(?:Soapy \w+ error: |\[ERROR\] | :error: )(.*)\n")
+_MARKS = re.compile(r"(?<![A-Za-z])(?:t[PG]|s[OU])+")
+_COLOURS = re.compile(r"\x1b\[\d*m")
+
+
+class Remote:
+    """An object in the child. Its methods raise `RuntimeError`, as SoapySDR's own do."""
+
+    def __init__(self, process: "FlowgraphProcess", number: int) -> None:
+        self._process, self.number = process, number
+
+    def __getattr__(self, method: str) -> Callable[..., Any]:
+        return partial(self._process.call, self.number, method)
+
+
+class FlowgraphProcess:
+    """`host` is the child's `Host`. Its standard input is its lifeline, so it cannot outlive this process."""
+
+    def __init__(self, compiled: Path, name: str) -> None:
+        self.name = name
+        self.host = Remote(self, 0)
+        self.timeout_s = _SET_UP_TIMEOUT_S
+        self.marks = Counter[str]()
+        """How often gr-soapy has printed each of its two-letter warnings."""
+        self._log, self._failure = "", ""
+        self._in_step = True
+        self._lock = threading.RLock()
+        short = len(os.fsencode(tempfile.gettempdir())) <= _LONGEST_SOCKET_FOLDER
+        self._folder = tempfile.mkdtemp(prefix="rfduel-graph-", dir=None if short else "/tmp")
+        self._control, theirs = socket.socketpair()
+        with theirs:
+            # In a group of its own it misses Ctrl-C, and is woken if it is found stopped when we die.
+            self._child = subprocess.Popen(
+                python_command(_HOST, compiled, self._folder, str(theirs.fileno())),
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                pass_fds=[theirs.fileno()],
+                process_group=0,
+                env=os.environ | _ZEROED_MEMORY,
+            )
+        assert self._child.stdout
+        self._log_fd = self._child.stdout.fileno()
+        os.set_blocking(self._log_fd, False)
+
+    @property
+    def pid(self) -> int:
+        return self._child.pid
+
+    def endpoint(self, stream: str) -> str:
+        """An address that only this user can reach."""
+        return f"ipc://{self._folder}/{stream}"
+
+    def call(self, target: int, method: str, *arguments: object) -> Any:
+        request = json.dumps([target, method, arguments], default=lambda remote: {"object": remote.number})
+        with self._lock:
+            if not self._in_step:
+                self.check()
+                raise self.error("has hung: an earlier request is still unanswered")
+            self._in_step = False
+            with suppress(OSError):  # the wait for the reply tells why
+                self._control.sendall(request.encode() + b"\n")
+            error, result = json.loads(self._reply(), object_hook=lambda it: Remote(self, it["object"]))
+            self._in_step = True
+            if error is not None:
+                raise RuntimeError(error)
+            if method == "open":  # other drivers may have complained while SoapySDR searched
+                self._read_log()
+                self._failure = ""
+            self.check()
+            return result
+
+    def check(self) -> None:
+        """Raise `RunError` if the child has died, or has logged a failure."""
+        with self._lock:
+            if not self._read_log():
+                with suppress(subprocess.TimeoutExpired):
+                    self._child.wait(_EXIT_TIMEOUT_S)
+                status = self._child.returncode or 0
+                cause = f"killed by {signal.Signals(-status).name}" if status < 0 else f"exit status {status}"
+                last_words = self._log.strip().rpartition("\n")[2] if status else ""
+                raise self.error(f"died: {cause}" + f" ({last_words[-300:]})" * bool(last_words))
+            if self._failure:
+                raise self.error(f"failed: {self._failure}")
+
+    def error(self, what: str) -> RunError:
+        return RunError(f"The {self.name} {what.rstrip('.')}.")
+
+    def close(self) -> bool:
+        """End the child, and tell whether it shut its radio down. Safe to call twice."""
+        assert self._child.stdin
+        assert self._child.stdout
+        self._child.stdin.close()
+        self._child.stdout.close()  # so that a flood of warnings cannot block it
+        self._child.send_signal(signal.SIGCONT)
+        try:
+            self._child.wait(_EXIT_TIMEOUT_S)
+        except subprocess.TimeoutExpired:
+            self._child.kill()
+            self._child.wait()
+        self._control.close()
+        shutil.rmtree(self._folder, ignore_errors=True)
+        return self._child.returncode == 0
+
+    def _reply(self) -> bytes:
+        deadline, reply = time.monotonic() + self.timeout_s, b""
+        while not reply.endswith(b"\n"):
+            ready = select.select([self._control, self._log_fd], [], [], STALL_S / 10)[0]
+            if self._control in ready:
+                with suppress(ConnectionError):
+                    reply += self._control.recv(1 << 16)
+            elif time.monotonic() > deadline:
+                self.check()
+                raise self.error(f"has hung: it has not answered for {self.timeout_s:g} s")
+            if self._log_fd in ready and not self._read_log():
+                self.check()
+        return reply
+
+    def _read_log(self) -> bool:
+        """Take in what the child has printed. False once it can print no more."""
+        try:
+            printed = os.read(self._log_fd, 1 << 16)
+        except BlockingIOError:
+            return True
+        text = _COLOURS.sub("", printed.decode(errors="replace"))
+        self.marks.update(re.findall("..", "".join(_MARKS.findall(text))))
+        text = _MARKS.sub("", text)
+        unfinished = self._log.rpartition("\n")[2]
+        if not self._failure and (failure := _LOGGED_FAILURE.search(unfinished + text)):
+            self._failure = failure[1]
+        self._log = (self._log + text)[-_LOG_TAIL:]
+        return bool(printed)
