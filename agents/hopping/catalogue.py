@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 
-from rfduel.agents.hopping.jammers import PeriodicJammer
+from rfduel.agents.hopping.followers import Follower, HabitLearner
+from rfduel.agents.hopping.jammers import IidJammer, MarkovJammer, PeriodicJammer, SweepJammer
 from rfduel.agents.hopping.pol import Pol, RandomSensor, Softmax
 from rfduel.agents.hopping.policy import JammerBrief, JammerPolicy, SensorBrief, SensorPolicy
+from rfduel.agents.hopping.recorded import RecordedJammer
 
 GENIE = "genie"
 
@@ -17,4 +19,10 @@ SENSOR_POLICIES: dict[str, Callable[[SensorBrief], SensorPolicy]] = {
 
 JAMMER_POLICIES: dict[str, Callable[[JammerBrief], JammerPolicy]] = {
     "periodic": PeriodicJammer,
+    "sweep": SweepJammer,
+    "iid": IidJammer,
+    "markov": MarkovJammer,
+    "follower": Follower,
+    "learner": HabitLearner,
+    "recording": RecordedJammer,
 }

@@ -3,16 +3,19 @@
 from collections.abc import Mapping
 from typing import Any, cast
 
+from msgspec.structs import replace
+
 from rfduel.agents.agent import Agent, FrontEnd, Gather, Policy
 from rfduel.agents.catalogue import look_up
 from rfduel.agents.hopping.catalogue import JAMMER_POLICIES, SENSOR_POLICIES
 from rfduel.agents.hopping.channels import Channels
 from rfduel.agents.hopping.estimator import Estimator
 from rfduel.agents.hopping.jammer import Jammer
+from rfduel.agents.hopping.jammers import true_period
 from rfduel.agents.hopping.link import LinkEstimator, LinkJammer, LinkSensor
 from rfduel.agents.hopping.loop import HoppingLoop
 from rfduel.agents.hopping.model import PlantModel
-from rfduel.agents.hopping.policy import JammerBrief, SensorBrief
+from rfduel.agents.hopping.policy import JammerBrief, SensorBrief, SensorPolicy
 from rfduel.agents.hopping.sensor import Sensor
 from rfduel.agents.hopping.settings import HoppingSettings
 from rfduel.agents.hopping.tally import HoppingTally
@@ -31,15 +34,25 @@ class HoppingGame:
         return {"sensor": Sensor, "estimator": Estimator, "jammer": Jammer}[role]
 
     def policy(self, role: str) -> Policy | None:
-        settings, channels = self.settings, self.settings.channels.count
-        keys = stream_keys(self.seeds, f"{role}.policy")
+        settings = self.settings
         if role == "sensor":
-            brief = SensorBrief(keys, channels, settings.sensor, len(settings.jammer.pattern or [0]))
-            return look_up("sensor.policy", settings.sensor.policy, SENSOR_POLICIES)(brief)
+            return self.sensor_policy(settings.sensor.policy)
         if role == "jammer":
-            kind = look_up("jammer.kind", settings.jammer.kind, JAMMER_POLICIES)
-            return kind(JammerBrief(keys, channels, settings.jammer))
+            return look_up("jammer.kind", settings.jammer.kind, JAMMER_POLICIES)(self.jammer_brief())
         return None
+
+    def sensor_policy(self, name: str) -> SensorPolicy:
+        return look_up("sensor.policy", name, SENSOR_POLICIES)(self.sensor_brief())
+
+    def sensor_brief(self) -> SensorBrief:
+        channels, keys = self.settings.channels, stream_keys(self.seeds, "sensor.policy")
+        period = true_period(self.settings.jammer, channels.count)
+        scale = max(map(abs, channels.mean_range)) or 1.0
+        return SensorBrief(keys, channels.count, self.settings.sensor, period, scale)
+
+    def jammer_brief(self) -> JammerBrief:
+        keys = stream_keys(self.seeds, "jammer.policy")
+        return JammerBrief(keys, self.settings.channels.count, self.settings.jammer)
 
     def link_front_end(self, role: str) -> FrontEnd:
         if role == "sensor":
@@ -50,7 +63,10 @@ class HoppingGame:
 
     def agent(self, role: str, front_end: Any, policy: Any) -> Agent:
         if role == "sensor":
-            return Sensor(self.settings, self.seeds, front_end, policy)
+            settings = self.settings
+            if settings.jammer.hidden:  # a cable cannot hide a transmitter, so every backend misses it alike
+                settings = replace(settings, impairments=replace(settings.impairments, miss=1.0))
+            return Sensor(settings, self.seeds, front_end, policy, self.sensor_policy)
         if role == "estimator":
             return Estimator(self.settings, self.seeds, front_end)
         return Jammer(front_end, policy)

@@ -74,11 +74,16 @@ class HoppingLoop:
         self.heard_channel: Ints | None = None
         """What the jammer learned of it, if it listened."""
 
-    def step(self, slot: int, channel: Ints | None = None, jammed: Bools | None = None) -> HoppingRecord:
-        """Play one slot. A `channel` or a `jammed` mask that is given overrides that role's policy."""
+    def step(
+        self, slot: int, channel: Ints | None = None, jammed: Bools | None = None, overhear: bool = True
+    ) -> HoppingRecord:
+        """Play one slot. A `channel` or a `jammed` mask that is given overrides that role's policy.
+
+        A commanded jammer listens, unless `overhear` is false.
+        """
         plant, means = self._plant, self.channels.means(slot)
         interference = self.jammer.interfere(slot, jammed)
-        listening = interference.listening or jammed is not None
+        listening = interference.listening if jammed is None else overhear
         if channel is None and self.genie_plays:
             channel = self._best_channel
             _choose_best_clear(means, interference.jammed, channel)

@@ -26,6 +26,8 @@ class SensorBrief(NamedTuple):
     settings: SensorSettings
     true_period: int
     """For the policies that, as in the paper, know the jammer's period."""
+    reward_scale: float = 1.0
+    """The largest size of a channel's mean, for the textbook learners, which need rewards near [0, 1]."""
 
     @property
     def period(self) -> int:

@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, field
 
-from rfduel.agents.game import GameSettings
-from rfduel.core.settings import Name, NonNegative, Positive, Probability, SettingError, Settings
+from rfduel.agents.game import MAX_SLOTS, GameSettings
+from rfduel.core.settings import FilePath, Name, NonNegative, Positive, Probability, SettingError, Settings
 
 MAX_CHANNELS = 256
 MAX_PERIOD = 4096
@@ -17,6 +17,7 @@ Pattern = Annotated[
     list[Annotated[list[bool], Meta(max_length=MAX_CHANNELS)]], Meta(min_length=1, max_length=MAX_PERIOD)
 ]
 Period = Annotated[int, Meta(ge=1, le=MAX_PERIOD)]
+Slots = Annotated[int, Meta(ge=1, le=MAX_SLOTS)]
 
 
 class PlantSettings(Settings, kw_only=True):
@@ -33,6 +34,10 @@ class ChannelSettings(Settings, kw_only=True):
 
     mean: Annotated[list[float], Meta(min_length=1, max_length=MAX_CHANNELS)]
     std: NonNegative | list[NonNegative] = 1.0
+    spread: NonNegative = 0.0
+    """Each run draws its own means, uniformly within this distance of `mean`."""
+    change_every: Slots | None = None
+    """After this many slots the means are shuffled among the channels, and `spread` is drawn again."""
 
     def __post_init__(self) -> None:
         if isinstance(self.std, list) and len(self.std) != self.count:
@@ -42,11 +47,44 @@ class ChannelSettings(Settings, kw_only=True):
     def count(self) -> int:
         return len(self.mean)
 
+    @property
+    def mean_range(self) -> tuple[float, float]:
+        """The lowest and the highest mean that any channel can have, in any run and slot."""
+        return min(self.mean) - self.spread, max(self.mean) + self.spread
+
 
 class JammerSettings(Settings, kw_only=True):
     kind: Name = Name("periodic")
     pattern: Pattern | None = None
-    """One row for each slot of the period, and in it one flag for each channel."""
+    """One row for each slot of the period, and in it one flag for each channel. Drawn if not given."""
+    period: Period = 7
+    """Of a pattern that is drawn."""
+    share: Probability | Annotated[list[Probability], Meta(min_length=2, max_length=2)] = 0.4
+    """How much of the band is jammed, or the range from which each run draws that."""
+    change_every: Slots | None = None
+    """After this many slots a new pattern is drawn."""
+    later_period: Period | None = None
+    """Of the patterns after the first. By default the period stays."""
+    drift_ppm: Annotated[float, Meta(ge=-500_000, le=500_000)] = 0.0
+    """How much faster than the slots a pattern or a sweep runs."""
+    dwell_slots: Annotated[int, Meta(ge=1, le=MAX_PERIOD)] = 1
+    """How long a sweep stays before it moves on by one channel."""
+    burst_slots: Annotated[float, Meta(ge=1)] = 20.0
+    """The mean length of a Markov jammer's bursts."""
+    memory_slots: Slots = 2
+    """How long a follower stays on a channel where it heard the sensor."""
+    hidden: bool = False
+    """The sensor cannot hear this jammer, though the estimator does."""
+    recording: FilePath | None = None
+    """The IQ file whose occupancy the kind "recording" plays."""
+    recording_rate: Positive | None = None
+    """Its sample rate, if the file does not give one."""
+    slot_s: Positive = 0.01
+    """How much of the recording makes one slot."""
+
+    def __post_init__(self) -> None:
+        if isinstance(self.share, list) and self.share[0] > self.share[1]:
+            raise SettingError("share", f"a range is [lowest, highest], got {self.share}")
 
 
 class SensorSettings(Settings, kw_only=True):
@@ -57,6 +95,10 @@ class SensorSettings(Settings, kw_only=True):
     cooling: Annotated[float, Meta(gt=0, le=1)] = 0.95
     jammed_update: Literal["skip", "zero"] = "skip"
     """Whether a busy slot leaves the channel's average alone (step 4) or counts as 0 (eqs. 3 and 9)."""
+    exploration: NonNegative | None = None
+    """How much a textbook learner explores. Each has a meaning and a default of its own."""
+    memory: Annotated[int, Meta(ge=1, le=MAX_PERIOD)] | None = None
+    """Over how many visits to a phase a textbook learner forgets, if it does."""
 
 
 class HoppingImpairments(Settings, kw_only=True):
