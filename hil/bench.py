@@ -34,6 +34,10 @@ _Gain = Annotated[float, Meta(ge=-200, le=200)]
 _Frequency = Annotated[float, Meta(gt=0, le=1e12)]
 
 
+def is_virtual(device: str) -> bool:
+    return parse_args(device)["driver"] == VIRTUAL_DRIVER
+
+
 class BenchRadio(Settings, kw_only=True):
     device: str
     """SoapySDR's arguments, such as "driver=hackrf,serial=..."."""
@@ -55,7 +59,7 @@ class BenchRadio(Settings, kw_only=True):
 
     @property
     def virtual(self) -> bool:
-        return parse_args(self.device)["driver"] == VIRTUAL_DRIVER
+        return is_virtual(self.device)
 
 
 class Bench(Settings, kw_only=True):
@@ -78,8 +82,7 @@ class Bench(Settings, kw_only=True):
             raise SettingError("format", f"is {self.format}, and this rfduel reads {FORMAT_VERSION}")
         _check_unit("band_hz", self.band_hz[1], _LOWEST_FREQUENCY_HZ, "Hz", "902e6 for 902 MHz")
         _check_unit("band_hz", self.band_hz[0], self.band_hz[1] / 1e4, "Hz", "902e6 for 902 MHz")
-        _check_unit("center_hz", self.center_hz, _LOWEST_FREQUENCY_HZ, "Hz", "915e6 for 915 MHz")
-        _check_unit("sample_rate", self.sample_rate, _LOWEST_SAMPLE_RATE, "S/s", "2e6 for 2 MS/s")
+        check_tuning(self.center_hz, self.sample_rate)
         if self.band_hz[0] >= self.band_hz[1]:
             raise SettingError("band_hz", "must give the lower edge first, then the upper")
         if self.containment == "cabled" and self.attenuation_db is None:
@@ -126,6 +129,12 @@ def built_in_bench(roles: Iterable[str]) -> Bench:
         attenuation_db=_VIRTUAL_ATTENUATION_DB,
         radios={Name(role): BenchRadio(device=f"driver={VIRTUAL_DRIVER},like=uhd") for role in roles},
     )
+
+
+def check_tuning(center_hz: float, sample_rate: float) -> None:
+    """Refuse figures that were meant in MHz or kHz."""
+    _check_unit("center_hz", center_hz, _LOWEST_FREQUENCY_HZ, "Hz", "915e6 for 915 MHz")
+    _check_unit("sample_rate", sample_rate, _LOWEST_SAMPLE_RATE, "S/s", "2e6 for 2 MS/s")
 
 
 def _check_unit(key: str, value: float, least: float, unit: str, example: str) -> None:

@@ -1,6 +1,10 @@
 """What a bench's radios measured of each other, and the file that keeps it."""
 
+import statistics
 from pathlib import Path
+from typing import Any
+
+from msgspec import field
 
 from rfduel.core.errors import InputError
 from rfduel.core.settings import SettingError, Settings, read_settings, read_toml
@@ -20,7 +24,7 @@ class Station(Settings, kw_only=True):
     tx_gain_db: float | None = None
     offset_ppm: float = 0.0
     """How fast its clock runs against the reference's."""
-    noise_dbfs: list[float] = []
+    noise_dbfs: list[float] = field(default_factory=list)
     """For each channel, as the power that such noise would have over the whole band."""
 
 
@@ -67,3 +71,36 @@ def load_calibration(path: Path) -> Calibration:
         return read_settings(tables, Calibration)
     except SettingError as error:
         raise InputError(f"{path}: {error}") from None
+
+
+def station_rows(calibration: Calibration) -> list[dict[str, Any]]:
+    """A table of the radios."""
+    return [
+        {
+            "role": role,
+            "device": station.device,
+            "transmit gain (dB)": station.tx_gain_db,
+            "offset (ppm)": station.offset_ppm,
+            "noise (dBFS)": _median(station.noise_dbfs),
+        }
+        for role, station in calibration.stations.items()
+    ]
+
+
+def link_rows(calibration: Calibration) -> list[dict[str, Any]]:
+    """A table of the paths, with the median over the channels."""
+    return [
+        {
+            "from": link.source,
+            "to": link.target,
+            "gain (dB)": _median(link.gain_db),
+            "SINR (dB)": _median(link.sinr_db),
+            "latency (ms)": round(1e3 * link.latency_s, 2),
+            "offset left (Hz)": round(link.residual_hz),
+        }
+        for link in calibration.links
+    ]
+
+
+def _median(levels_db: list[float]) -> float | None:
+    return round(statistics.median(levels_db), 1) if levels_db else None

@@ -31,6 +31,12 @@ def interferes(role: str) -> bool:
     return role not in SENDERS + ADDRESSEES
 
 
+def bench_plan(channels: int, sample_rate: float, center_hz: float) -> ChannelPlan:
+    """Narrow channels get what room for drift they can spare."""
+    widest_hz = 0.2 * ChannelPlan(channels, sample_rate).channel_rate
+    return ChannelPlan(channels, sample_rate, min(_DRIFT_PPM * 1e-6 * center_hz, widest_hz))
+
+
 @dataclass(frozen=True)
 class Interlock:
     """A bench, and the experiment that is to run on it. `name` is what refusals call the bench."""
@@ -50,9 +56,7 @@ class Interlock:
 
     @cached_property
     def plan(self) -> ChannelPlan:
-        rate = self.bench.sample_rate
-        widest_hz = 0.2 * ChannelPlan(self.channels, rate).channel_rate
-        return ChannelPlan(self.channels, rate, min(_DRIFT_PPM * 1e-6 * self.bench.center_hz, widest_hz))
+        return bench_plan(self.channels, self.bench.sample_rate, self.bench.center_hz)
 
     @property
     def equipped(self) -> list[str]:
@@ -80,7 +84,7 @@ class Interlock:
             raise InputError(f"{self.name}: no radio is opened without --arm. Check the wiring, then add it.")
 
     def clear(self, role: str, log: Path, offset_ppm: float = 0.0) -> tuple[RadioSettings, Permit | None]:
-        """How to open the role's radio, whose clock runs `offset_ppm` fast, and its permit if it transmits."""
+        """The settings for the role's radio, whose clock runs `offset_ppm` fast, and any permit."""
         self.check([role])
         if not abs(offset_ppm) <= MOST_CORRECTION_PPM:
             raise InputError(f"{role}: a carrier offset of {offset_ppm:.0f} ppm is too large to correct")
@@ -172,16 +176,14 @@ class Interlock:
         )
         limit_dbm = bench.radios[frailest].profile.max_input_dbm
         if output_dbm - bench.attenuation_db > limit_dbm:
-            raise SettingError(
-                "attenuation_db",
-                f"through {bench.attenuation_db:g} dB, {role} ({output_dbm:+g} dBm) could damage the receiver "
-                f"of {frailest} (limit {limit_dbm:+g} dBm). Fit {output_dbm - limit_dbm:g} dB or more"
-                + (
-                    f", or lower radios.{role}.max_tx_gain_db"
-                    if bench.radios[role].profile.tx_gain_db
-                    else ""
-                ),
+            cause = (
+                f"through {bench.attenuation_db:g} dB, {role} ({output_dbm:+g} dBm) could damage the "
+                f"receiver of {frailest} (limit {limit_dbm:+g} dBm); "
+                f"fit {output_dbm - limit_dbm:g} dB or more"
             )
+            if bench.radios[role].profile.tx_gain_db:
+                cause += f", or set a lower radios.{role}.max_tx_gain_db"
+            raise SettingError("attenuation_db", cause)
 
 
 def _span(low_hz: float, high_hz: float) -> str:

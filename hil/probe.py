@@ -113,7 +113,8 @@ class Probe:
         steps = [
             abs(lock.gain / heard[0].gain) ** 2 for lock in takewhile(bool, locks[len(sounded) :]) if lock
         ]
-        channels = np.arange(plan.channels)
+        channels, start = np.arange(plan.channels), int(heard[0].time * plan.bins)
+        train = window[start : start + self._train.samples]
         return Link(
             source=source,
             target=self._post.role,
@@ -122,7 +123,7 @@ class Probe:
             steps_db=_decibels(np.array(steps)),
             latency_s=round(heard[0].time / plan.channel_rate, 5),
             residual_hz=round(float(np.median([lock.carrier for lock in heard])) * plan.channel_rate, 1),
-            clipped=bool(abs(window.view(np.float32)).max() > _CLIPPING),
+            clipped=bool(abs(train.view(np.float32)).max() > _CLIPPING),
         )
 
 

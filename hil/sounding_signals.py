@@ -16,7 +16,7 @@ from rfduel.radio.sinr import Lock
 
 ATTEMPTS = 3
 """How often a signal may be sent, if a listener keeps losing samples."""
-STEPS_DB = (-6.0, -12.0, -18.0, -24.0)
+STEPS_DB = (-8.0, -16.0, -24.0, -32.0, -40.0, -48.0)
 
 _MOST_CHANNELS = 16  # the gains of any others are interpolated
 _KNOWN_SYMBOLS = 256

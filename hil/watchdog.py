@@ -14,9 +14,9 @@ import time
 from pathlib import Path
 
 from rfduel.core.errors import RfduelError, RunError
+from rfduel.hil.bench import is_virtual
 from rfduel.radio.soapy import binding
 from rfduel.radio.soapy.devices import turn_off
-from rfduel.radio.soapy.profiles import VIRTUAL_DRIVER, parse_args
 from rfduel.sim.virtual.wire import SOCKET_VARIABLE
 
 _START_TIMEOUT_S = 60.0
@@ -67,7 +67,7 @@ def main(device: str) -> None:
 
 def _turn_off(device: str) -> None:
     deadline_s = time.monotonic() + _RETRY_FOR_S
-    virtual = parse_args(device)["driver"] == VIRTUAL_DRIVER
+    virtual = is_virtual(device)
     while not virtual or Path(os.environ[SOCKET_VARIABLE]).exists():  # virtual radios end with their ether
         try:
             turn_off(device)

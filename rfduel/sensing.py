@@ -1,4 +1,4 @@
-"""The occupancy of a recording, as numbers and as a figure."""
+"""The occupancy of a recording or of a live radio, as numbers and as a figure."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -28,6 +28,8 @@ class Survey(Occupancy):
     other_tunings_hz: list[float]
     """The tunings of the captures that were left out."""
     streams: int
+    overflows: int = 0
+    """How often a live radio lost samples."""
 
     def summary(self) -> dict[str, Any]:
         """What `rfduel sense --json` prints."""
@@ -35,7 +37,7 @@ class Survey(Occupancy):
             name: [value if np.isfinite(value) else None for value in getattr(self, name).tolist()]
             for name in ("center_hz", "occupancy", "floor_db", "threshold_db")
         }
-        facts = "tuning_hz other_tunings_hz streams bandwidth_hz duration_s resolution_s unknown_s"
+        facts = "tuning_hz other_tunings_hz streams bandwidth_hz duration_s resolution_s unknown_s overflows"
         return {
             "channels": [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)],
             **{name: getattr(self, name) for name in facts.split()},
@@ -115,6 +117,34 @@ def sense(
         tuning_hz=tuning_hz,
         other_tunings_hz=others,
         streams=source.streams,
+    )
+
+
+def sense_radio(
+    device: str,
+    channels: int,
+    center_hz: float,
+    rate: float = 2e6,
+    *,
+    duration_s: float = 2.0,
+    gain_db: float | None = None,
+    false_alarm: float = Threshold.false_alarm,
+    margin_db: float = Threshold.margin_db,
+    progress: Callable[[int, int], None] | None = None,
+) -> Survey:
+    """As `sense`, on a SoapySDR device such as "driver=rtlsdr". No transmitter is opened."""
+    from rfduel.hil.listening import Listening
+
+    threshold = Threshold(false_alarm, margin_db)
+    with Listening(device, center_hz, rate, duration_s, gain_db) as radio:
+        measured = measure_occupancy(radio.chunks(progress), channels, rate, center_hz, threshold)
+    return Survey(
+        **vars(measured),
+        name=device,
+        tuning_hz=center_hz,
+        other_tunings_hz=[],
+        streams=1,
+        overflows=radio.overflows,
     )
 
 

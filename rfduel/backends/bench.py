@@ -9,22 +9,21 @@ from pathlib import Path
 from rfduel.agents.agent import Agent, Findings, FrontEnd, Gather
 from rfduel.agents.game import Game
 from rfduel.backends import Backend, Setup
-from rfduel.backends.bench_levels import BenchLevels
+from rfduel.backends.bench_levels import BenchLevels, channel_count
 from rfduel.backends.bench_role import BenchRole
 from rfduel.core.errors import InputError, RunError
 from rfduel.core.settings import to_toml
 from rfduel.hil.bench import Bench
 from rfduel.hil.calibration import CALIBRATION_FILE, Calibration
 from rfduel.hil.interlock import Interlock, interferes
+from rfduel.hil.inventory import ether_for
 from rfduel.hil.post import Post
 from rfduel.hil.sounding import Sounding
 from rfduel.radio.permit import Permit
 from rfduel.radio.port import Port
 from rfduel.radio.soapy.tuning import RadioSettings
-from rfduel.scenario import HoppingScenario, Scenario
+from rfduel.scenario import Scenario
 from rfduel.sim.virtual.clock import ClockKind
-from rfduel.sim.virtual.ether import virtual_ether
-from rfduel.sim.virtual.wire import SOCKET_VARIABLE
 
 LOG_FILE = "transmissions.jsonl"
 CALIBRATING = {"calibrating": True}
@@ -54,16 +53,11 @@ class BenchBackend(Backend):
 
     @contextmanager
     def session(self, setup: Setup) -> Iterator[Setup]:
-        """Virtual radios join the ether that is running, or else get one of their own."""
         interlock = interlock_of(setup)
         bench = interlock.bench
-        if SOCKET_VARIABLE in os.environ or not any(
-            bench.radios[role].virtual for role in interlock.equipped
-        ):
-            yield setup
-            return
+        devices = [bench.radios[role].device for role in interlock.equipped]
         clock = bench.virtual_clock or self.virtual_clock
-        with virtual_ether(clock, bench.virtual_attenuation_db, setup.scenario.seed):
+        with ether_for(devices, clock, bench.virtual_attenuation_db, setup.scenario.seed):
             yield setup
 
     def front_end(self, setup: Setup, game: Game, role: str) -> FrontEnd:
@@ -86,9 +80,7 @@ class BenchBackend(Backend):
         if setup.folder:
             Path(setup.folder, CALIBRATION_FILE).write_text(to_toml(calibration), encoding="utf-8")
         self._bench = interlock.bench
-        self.levels = BenchLevels(
-            setup.scenario, interlock.plan, calibration, self._bench.channel == "emulated"
-        )
+        self.levels = BenchLevels(setup.scenario, calibration, self._bench.channel == "emulated")
         if not calibrating:
             _check_heard(calibration, *setup.scenario.roles[:2])
             sounding.settle(calibration)
@@ -116,12 +108,17 @@ class BenchBackend(Backend):
 def interlock_of(setup: Setup) -> Interlock:
     """From this process's own bench file and its own arming."""
     scenario = setup.scenario
-    channels = scenario.channels.count if isinstance(scenario, HoppingScenario) else 1
-    return Interlock.load(setup.bench, scenario.roles, channels, setup.armed)
+    return Interlock.load(setup.bench, scenario.roles, channel_count(scenario), setup.armed)
 
 
 def _check_heard(calibration: Calibration, sender: str, addressee: str) -> None:
-    if calibration.link(sender, addressee) is None:
+    link = calibration.link(sender, addressee)
+    if link and link.clipped:
+        raise RunError(
+            f"{sender} overloads the receiver of {addressee}. Add attenuation, or lower "
+            f"radios.{sender}.tx_gain_db or radios.{addressee}.rx_gain_db."
+        )
+    if link is None:
         raise RunError(
             f"{addressee} does not hear {sender}, who transmits at a gain of "
             f"{calibration.stations[sender].tx_gain_db:g} dB. Check the wiring, then raise "

@@ -5,6 +5,7 @@ Emulated channels make the bench look like the scenario. Measured ones make the 
 
 from collections.abc import Callable
 from functools import lru_cache
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -16,12 +17,15 @@ from rfduel.agents.secrecy.settings import ALICE, FIRST_EAVESDROPPER
 from rfduel.backends.iq import gains_at_noise
 from rfduel.core.arrays import Floats
 from rfduel.hil.calibration import Calibration
-from rfduel.radio.plan import ChannelPlan
+from rfduel.hil.interlock import bench_plan
+from rfduel.hil.sounding_signals import STEPS_DB
 from rfduel.scenario import HoppingScenario, Scenario, SecrecyScenario
 
 _TINY = 1e-30
 _TOLERANCE_DB = 1.0
 _AUDIBLE_INR_DB = 3.0
+_DECODABLE_DB = 4.0
+_MOST_STEP_ERROR_DB = 3.0
 _MEASURED_STD = 0.13  # bit/s/Hz: the error of a rate that is measured over one packet
 
 
@@ -39,11 +43,10 @@ class Levels(NamedTuple):
 class BenchLevels:
     """Matrices are (source, target), in the order of the scenario's roles."""
 
-    def __init__(
-        self, scenario: Scenario, plan: ChannelPlan, calibration: Calibration, emulated: bool
-    ) -> None:
+    def __init__(self, scenario: Scenario, calibration: Calibration, emulated: bool = False) -> None:
         self.scenario, self.calibration, self.emulated = scenario, calibration, emulated
         roles = scenario.roles
+        plan = bench_plan(channel_count(scenario), calibration.sample_rate, calibration.center_hz)
         self._burst_gain, self._jam_gain = gains_at_noise(plan, 1.0)
         self._transmits = np.array([calibration.transmits(role) for role in roles])
         self._noise = np.zeros(len(roles))
@@ -59,10 +62,31 @@ class BenchLevels:
         if isinstance(scenario, SecrecyScenario):
             geometry = Geometry(scenario, np.array([scenario.seed]))
             return lru_cache(1)(lambda slot: self._secrecy(_ratios(scenario, geometry, slot), node))
-        transmitted = self.calibration.transmits("jammer")
-        inr = 0 if transmitted else 10 ** ((scenario.ether.jammer_inr_db) / 10)
-        levels = Levels(1.0, np.array([0, 0, inr * self._jam_gain * self._noise[node]]), 0.0)
+        rise = 10 ** (self._noise_rise_db() / 10) if role == "estimator" else 1.0
+        inr = 0 if self.calibration.transmits("jammer") else 10 ** (scenario.ether.jammer_inr_db / 10)
+        noise = float(self._noise[node])
+        levels = Levels(1.0, np.array([0, 0, inr * self._jam_gain * noise * rise]), noise * (rise - 1))
         return lambda slot: levels
+
+    def power_steps_db(self, role: str) -> tuple[list[float], list[float]]:
+        """The levels that the role sent and those that were heard, rising to full amplitude at 0 dB.
+
+        Drivers cut samples down to whole steps of the converter, so a weak signal comes out weaker still.
+        The lists begin where that can still be made up for.
+        """
+        heard = (link.steps_db for link in self.calibration.links if link.source == role)
+        steps = zip((0.0, *STEPS_DB), (0.0, *max(heard, key=len, default=[])), strict=False)
+        usable = list(takewhile(lambda step: abs(step[0] - step[1]) < _MOST_STEP_ERROR_DB, steps))[::-1]
+        return [sent for sent, _ in usable], [heard for _, heard in usable]
+
+    def full_snr_db(self) -> Floats:
+        """Hopping: what the estimator measures on each channel, when the sensor sends at full amplitude."""
+        return self.snr_db("sensor", "estimator") - self._noise_rise_db()
+
+    def _noise_rise_db(self) -> float:
+        """Hopping: where the sensor cannot send weakly enough, the estimator adds noise instead."""
+        least_db = self.snr_db("sensor", "estimator").max() + self.power_steps_db("sensor")[1][0]
+        return max(float(least_db) - self.scenario.signal.lowest_snr_db, 0.0) * self.emulated
 
     def snr_db(self, source: str, target: str, interference: bool = False) -> Floats:
         """On each channel: a full burst over the noise, or the interferer at full level over the noise."""
@@ -104,11 +128,7 @@ class BenchLevels:
         ]
         if isinstance(scenario, HoppingScenario):
             wanted_db = {("sensor", "estimator"): scenario.signal.highest_snr_db}
-            inr_db = (
-                self.snr_db("jammer", "sensor", interference=True).min() + scenario.signal.jammer_level_db
-            )
-            if self.calibration.transmits("jammer") and inr_db < _AUDIBLE_INR_DB:
-                notes.append("The sensor can hardly hear the jammer. Raise radios.jammer.tx_gain_db.")
+            notes += self._weak_jamming() if self.calibration.transmits("jammer") else []
         else:
             ratios = _ratios(scenario, Geometry(scenario, np.array([scenario.seed])), 1)
             wanted_db = {
@@ -126,6 +146,19 @@ class BenchLevels:
                     f"reaches {reached_db:.1f} dB, so the best rates come out lower."
                 )
         return notes
+
+    def _weak_jamming(self) -> list[str]:
+        signal, advice = self.scenario.signal, "Raise radios.jammer.tx_gain_db."
+        at_sensor_db, at_estimator_db = (
+            self.snr_db("jammer", role, interference=True).min() + signal.jammer_level_db
+            for role in ("sensor", "estimator")
+        )
+        best_db = signal.highest_snr_db + self._noise_rise_db() if self.emulated else self.full_snr_db().max()
+        if at_sensor_db < _AUDIBLE_INR_DB:
+            return [f"The sensor can hardly hear the jammer. {advice}"]
+        if best_db - at_estimator_db > _DECODABLE_DB:
+            return [f"A strong packet that is sent on a jammed channel may get through. {advice}"]
+        return []
 
     def _secrecy(self, ratios: Floats, node: int) -> Levels:
         """Alice sends at her own level. Each receiver adds the noise that gives it the scenario's SNR.
@@ -146,6 +179,10 @@ class BenchLevels:
         else:
             shares, injected = np.ones(len(gains)), wanted * ~self._transmits[:, None]
         return Levels(float(shares[node]), injected[:, node], max(float(noise[node] - self._noise[node]), 0))
+
+
+def channel_count(scenario: Scenario) -> int:
+    return scenario.channels.count if isinstance(scenario, HoppingScenario) else 1
 
 
 def _powers(scenario: SecrecyScenario) -> Floats:

@@ -24,7 +24,9 @@ from rfduel.hil.calibration import Calibration
 from rfduel.hil.interlock import Interlock
 from rfduel.hil.post import Post
 from rfduel.hil.probe import Probe, Settle, Step
+from rfduel.radio.modem import FULL_AMPLITUDE
 from rfduel.radio.receiver_log import RECORDINGS_FOLDER
+from rfduel.radio.waveforms import PEAK
 from rfduel.scenario import SecrecyScenario
 from rfduel.sim.ether import EtherDevice, EtherSettings, Injected, Paths
 from rfduel.sim.ether_channel import add_noise
@@ -82,45 +84,50 @@ class BenchRole(FrontEnd):
     def _on_radio(self, post: Post, calibration: Calibration) -> FrontEnd:
         setup, role, seeds = self._setup, self._role, self._game.seeds
         scenario, bench, plan = setup.scenario, self._interlock.bench, self._interlock.plan
-        levels = BenchLevels(scenario, plan, calibration, bench.channel == "emulated")
+        levels = BenchLevels(scenario, calibration, bench.channel == "emulated")
         own, key = levels.of(role), stream_keys(seeds, f"{role}.ether")[0]
         node = scenario.roles.index(role)
         paths = Paths(EtherSettings(), plan.sample_rate, node, key, lambda slot: own(slot).injected)
         # Emissions cost time on the wire, so they are left out where nobody could use them.
         shared = isinstance(scenario, SecrecyScenario) or not calibration.transmits("jammer")
-        device = Injected(_LevelledRadio(post, own, paths, shared), paths)
+        device = Injected(_LevelledRadio(post, own, levels.power_steps_db(role), paths, shared), paths)
         recordings = Path(setup.folder, RECORDINGS_FOLDER) if setup.record_iq and setup.folder else None
         rig = Rig(
             role, plan, scenario.signal, bench.center_hz, [device], stream_keys(seeds, "run"), recordings
         )
         if isinstance(scenario, SecrecyScenario):
             return secrecy_front_end(scenario, rig)
-        full_snr_db = levels.snr_db("sensor", "estimator")
-        emulated = EmulatedChannels(scenario.channels, seeds, scenario.signal, full_snr_db)
+        emulated = EmulatedChannels(scenario.channels, seeds, scenario.signal, levels.full_snr_db())
         return hopping_front_end(scenario, rig, emulated if levels.emulated else None)
 
 
 class _LevelledRadio:
     """A `Device` that applies a role's `Levels`. If `shared`, it also returns what it sends as emissions."""
 
-    def __init__(self, post: Post, levels: Callable[[int], Levels], paths: Paths, shared: bool) -> None:
+    def __init__(
+        self,
+        post: Post,
+        levels: Callable[[int], Levels],
+        steps_db: tuple[list[float], list[float]],
+        paths: Paths,
+        shared: bool,
+    ) -> None:
         radio = self._radio = post.radio
         self.sample_rate, self.release, self.listen = radio.sample_rate, radio.release, radio.listen
         self.close = radio.close
         self._post, self._levels, self._key = post, levels, paths.key
         self._transmits = post.station.transmits
         self._twin = EtherDevice(paths) if shared else None
+        self._sent_db, self._heard_db = steps_db
         self._windows = 0
 
     def send(self, slot: int, burst: Samples) -> Emission:
-        self._post.check_watchdog()
-        self._radio.send(slot, burst)
+        self._radio.send(slot, self._driven(burst, 1.0))
         return self._twin.send(slot, burst) if self._twin else ()
 
     def hold(self, slot: int, loop: Samples) -> Emission:
         if self._transmits and (share := self._levels(slot).transmitted):
-            self._post.check_watchdog()
-            self._radio.hold(slot, loop if share == 1 else loop * np.float32(math.sqrt(share)))
+            self._radio.hold(slot, self._driven(loop, share))
         return self._twin.hold(slot, loop) if self._twin else ()
 
     def sense(self, slot: int, count: int, air: Sequence[Emission]) -> Samples | None:
@@ -128,6 +135,16 @@ class _LevelledRadio:
 
     def collect(self, slot: int, count: int, air: Sequence[Emission]) -> Samples | None:
         return self._with_noise(slot, self._radio.collect(slot, count))
+
+    def _driven(self, samples: Samples, share: float) -> Samples:
+        """What to write so that this share of the samples' power is heard."""
+        self._post.check_watchdog()
+        power = share * float(np.vdot(samples, samples).real) / len(samples)
+        level_db = 10 * math.log10(max(power / FULL_AMPLITUDE**2, 1e-30))
+        lost_db = np.interp(level_db, self._heard_db, np.subtract(self._sent_db, self._heard_db))
+        # Never louder than the loudest that the signal chain makes, whose peaks only just fit.
+        scale = min(math.sqrt(share) * 10 ** (lost_db / 20), PEAK / max(float(abs(samples).max()), 1e-9))
+        return samples * np.float32(scale)
 
     def _with_noise(self, slot: int, window: Samples | None) -> Samples | None:
         if window is not None and (power := self._levels(slot).noise):

@@ -3,9 +3,10 @@
 import io
 import itertools
 import os
+import re
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -17,22 +18,31 @@ if TYPE_CHECKING:
 
 _PLOT_FORMATS = (".png", ".svg", ".pdf")
 _BAR_WIDTH = 20
+_LIVE_RATE = 2e6
 
 
 def sense(
-    recording: Annotated[
-        Path,
-        typer.Argument(metavar="RECORDING", help="A SigMF pair or archive, or a .cu8, .cs8, .cs16 or .cf32."),
+    source: Annotated[
+        str,
+        typer.Argument(
+            metavar="RECORDING",
+            help='A SigMF pair or archive, a .cu8, .cs8, .cs16 or .cf32, or a radio such as "driver=rtlsdr".',
+        ),
     ],
     channels: Annotated[int, typer.Option(metavar="N", help="How many equal slices to cut the band into.")],
     rate: Annotated[
-        float | None, typer.Option(metavar="HZ", help="The sample rate. Raw files need it.")
+        float | None, typer.Option(metavar="HZ", help="The sample rate. Raw files need it; a radio's is 2e6.")
     ] = None,
     center: Annotated[
-        float | None, typer.Option(metavar="HZ", help="A raw file's tuning, or which of several to sense.")
+        float | None,
+        typer.Option(metavar="HZ", help="A radio's or raw file's tuning, or which of several to sense."),
     ] = None,
     raw_format: Annotated[
         str | None, typer.Option("--format", metavar="NAME", help="Read it as raw cu8, cs8, cs16 or cf32.")
+    ] = None,
+    seconds: Annotated[float, typer.Option(metavar="S", help="How long to listen to a radio.")] = 2.0,
+    gain_db: Annotated[
+        float | None, typer.Option(metavar="DB", help="A radio's receive gain.  [default: mid range]")
     ] = None,
     false_alarm: Annotated[
         float, typer.Option(metavar="SHARE", help="How often noise counts as busy, before the margin.")
@@ -48,22 +58,23 @@ def sense(
     no_plot: Annotated[bool, typer.Option("--no-plot", help="Write no plot.")] = False,
     json: JsonOption = False,
 ) -> None:
-    """Report and plot how much of the time each channel of a recording is busy."""
+    """Report and plot how much of the time each channel of a recording or a radio is busy."""
     from rfduel import sensing
 
+    live = not os.path.lexists(source) and bool(re.search(r"(^|,)\s*driver\s*=", os.fspath(source)))
     if plot:
         _check_plot_path(plot, no_plot)
     with working("Sensing") as progress:
-        survey = sensing.sense(
-            recording,
-            channels,
-            rate,
-            center_hz=center,
-            raw_format=raw_format,
-            false_alarm=false_alarm,
-            margin_db=margin_db,
-            progress=progress,
-        )
+        judging: dict[str, Any] = {"false_alarm": false_alarm, "margin_db": margin_db, "progress": progress}
+        if not live:
+            survey = sensing.sense(source, channels, rate, center_hz=center, raw_format=raw_format, **judging)
+        elif center is None:
+            raise InputError("Give --center, the frequency in Hz to tune the radio to.")
+        else:
+            rate = _LIVE_RATE if rate is None else rate
+            survey = sensing.sense_radio(
+                source, channels, center, rate, duration_s=seconds, gain_db=gain_db, **judging
+            )
     if json:
         print_json(survey.summary())
     else:
@@ -71,7 +82,7 @@ def sense(
     for note in _notes(survey):
         print(note, file=sys.stderr)
     if not (plot or no_plot or json):
-        plot = _default_plot_path(recording)
+        plot = _default_plot_path(Path("radio" if live else source))
     if plot:
         _save_plot(survey, plot)
         print(f"Plot: {plot}", file=sys.stderr if json else sys.stdout)
@@ -133,4 +144,6 @@ def _notes(survey: "Survey") -> list[str]:
         notes.append(f"The recording interleaves {survey.streams} receivers. This is the first.")
     if survey.unknown_s:
         notes.append(f"{survey.unknown_s:.4g} s were left out, because their samples are not finite.")
+    if survey.overflows:
+        notes.append(f"The radio lost samples {survey.overflows} times. A lower --rate may help.")
     return notes

@@ -1,0 +1,59 @@
+"""A radio that only listens, read as one stream."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing
+from typing import Self
+
+import numpy as np
+
+from rfduel.core.arrays import Samples
+from rfduel.core.errors import InputError
+from rfduel.hil.bench import LONGEST_TIME_LIMIT_S, check_tuning
+from rfduel.hil.inventory import ether_for
+from rfduel.radio.port import LOST
+from rfduel.radio.soapy.port import SoapyPort
+from rfduel.radio.soapy.tuning import RadioSettings
+from rfduel.radio.stream_pump import Stall
+
+_CHUNK = 1 << 17
+
+
+class Listening:
+    """`overflows` counts the gaps. What comes before and after one is joined."""
+
+    def __init__(
+        self, device: str, center_hz: float, sample_rate: float, duration_s: float, gain_db: float | None
+    ) -> None:
+        check_tuning(center_hz, sample_rate)
+        if not 0 < duration_s <= LONGEST_TIME_LIMIT_S:
+            raise InputError(f"The time to listen must be above 0 s and at most a week, not {duration_s} s.")
+        settings = RadioSettings(device, center_hz, sample_rate, rx_gain_db=gain_db)
+        self.overflows, self._total = 0, round(duration_s * sample_rate)
+        with ExitStack() as opened:
+            opened.enter_context(ether_for([device]))
+            self._port = opened.enter_context(closing(SoapyPort(settings)))
+            self._opened = opened.pop_all()
+
+    def chunks(self, progress: Callable[[int, int], None] | None = None) -> Iterator[Samples]:
+        """All but the junk at the start."""
+        self._read(self._port.traits.rx_startup)
+        for done in range(0, self._total, _CHUNK):
+            yield self._read(min(_CHUNK, self._total - done))
+            if progress:
+                progress(done, self._total)
+
+    def _read(self, wanted: int) -> Samples:
+        samples, filled = np.empty(wanted, np.complex64), 0
+        stall = Stall(self._port.traits, "delivered")
+        while filled < wanted:
+            count = self._port.read(samples[filled:], wait=True)
+            stall.check(count > 0)
+            self.overflows += count == LOST
+            filled += max(count, 0)
+        return samples
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._opened.close()
