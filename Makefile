@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 
-.PHONY: demo live test lint test-slow bench system-packages
+.PHONY: demo live test lint test-slow accept bench system-packages
 
 demo: .venv/installed
 	$(BIN)/rfduel run hopping --out $(DEMO)/hopping
@@ -26,6 +26,10 @@ lint: .venv/installed-dev
 
 test-slow: .venv/installed-dev system-packages
 	$(BIN)/pytest -m slow --timeout 3600 -rs
+
+# The acceptance suite on your own radios, which it makes transmit: make accept BENCH=lab.toml ARM=yes
+accept: .venv/installed-dev
+	RFDUEL_BENCH='$(BENCH)' RFDUEL_ARM='$(ARM)' $(BIN)/pytest tests/acceptance
 
 bench: .venv/installed-dev system-packages
 	$(BIN)/python -m benchmarks

@@ -5,14 +5,25 @@ import math
 import numpy as np
 
 from rfduel.core.arrays import Bools, Floats, Ints, Keys
-from rfduel.core.jit import kernel
+from rfduel.core.jit import slot_kernel
 from rfduel.core.streams import uniform
 
 MIN_TEMPERATURE = 1e-300  # keeps 1 / temperature finite at any reward scale
 _NEGLIGIBLE_EXPONENT = -40.0  # exp() of less is below the resolution of a uniform draw
 
 
-@kernel
+@slot_kernel
+def _exp(exponent: float) -> float:
+    """exp(x) for x <= 0, to 13 digits. Unlike libm's it vectorises, with the same bits in each lane."""
+    reduced, series = max(exponent, _NEGLIGIBLE_EXPONENT) / 256, 1.0
+    for reciprocal in (1 / 10, 1 / 9, 1 / 8, 1 / 7, 1 / 6, 1 / 5, 1 / 4, 1 / 3, 1 / 2, 1.0):
+        series = 1.0 + series * (reduced * reciprocal)
+    for _ in range(8):
+        series *= series
+    return series if exponent > _NEGLIGIBLE_EXPONENT else 0.0
+
+
+@slot_kernel
 def choose_boltzmann(
     values: Floats,
     barred: Bools,
@@ -31,17 +42,18 @@ def choose_boltzmann(
     for run in range(runs):
         best = -math.inf
         for action in range(actions):
-            value = -math.inf if barred[run, action] else values[run, action]
-            probabilities[run, action] = value
-            best = max(best, value)
+            value = values[run, action]
+            probabilities[run, action] = value = -math.inf if barred[run, action] else value
+            best = value if value > best else best
+        for action in range(actions):
+            probabilities[run, action] = (probabilities[run, action] - best) * coldness
+    weights = probabilities.flat
+    for index in range(runs * actions):
+        weights[index] = _exp(weights[index])
+    for run in range(runs):
         total = 0.0
         for action in range(actions):
-            exponent = (probabilities[run, action] - best) * coldness
-            weight = 1.0 if exponent == 0.0 else 0.0
-            if _NEGLIGIBLE_EXPONENT < exponent < 0.0:
-                weight = math.exp(exponent)
-            probabilities[run, action] = weight
-            total += weight
+            total += probabilities[run, action]
         threshold = uniform(keys[run], slot, 0) * total
         share, cumulative, chosen = 1.0 / total, 0.0, 0
         for action in range(actions):
@@ -51,7 +63,7 @@ def choose_boltzmann(
         choice[run] = chosen
 
 
-@kernel
+@slot_kernel
 def choose_uniformly(actions: int, keys: Keys, slot: int, choice: Ints) -> None:
     """Draw each run's action with equal probabilities."""
     for run in range(keys.size):
@@ -65,7 +77,7 @@ def certain(choice: Ints, actions: int) -> Floats:
     return probabilities
 
 
-@kernel
+@slot_kernel
 def _mark(choice: Ints, probabilities: Floats) -> None:
     for run in range(choice.size):
         probabilities[run, choice[run]] = 1.0

@@ -13,6 +13,14 @@ def kernel(function: Function) -> Function:
     return cast(Function, numba.njit(cache=True, error_model="numpy")(function))
 
 
+def slot_kernel(function: Function) -> Function:
+    """A `kernel` that allocates nothing and returns no array, and so needs no reference counts.
+
+    For a single run, counting references to the arguments would be a quarter of the slot's time.
+    """
+    return cast(Function, numba.njit(cache=True, error_model="numpy", _nrt=False)(function))
+
+
 def simd_kernel(function: Function) -> Function:
     """Compile with sums reordered for SIMD. For the samples of one run, never across the runs axis."""
     reorder = {"reassoc", "contract", "arcp", "nsz"}

@@ -7,11 +7,13 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from rfduel.calibrator import calibrate as calibrate
     from rfduel.core.errors import InputError as InputError
     from rfduel.core.errors import RunError as RunError
     from rfduel.hosts import Remote as Remote
     from rfduel.hosts import join as join
     from rfduel.iq_replay import replay as replay
+    from rfduel.live.show import LiveView as LiveView
     from rfduel.policies.base import AlicePolicy as AlicePolicy
     from rfduel.policies.base import Brief as Brief
     from rfduel.policies.base import EavesdropperPolicy as EavesdropperPolicy
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
     from rfduel.policies.conformance import check_policy as check_policy
     from rfduel.policies.registry import register as register
     from rfduel.report.page import write_report as write_report
+    from rfduel.reproduction.study import reproduce as reproduce
     from rfduel.results import Run as Run
     from rfduel.results import open_run as open_run
     from rfduel.runner import run as run
@@ -40,11 +43,13 @@ _MODULE_OF = {
     "Feedback": "policies.base",
     "InputError": "core.errors",
     "JammerPolicy": "policies.base",
+    "LiveView": "live.show",
     "Remote": "hosts",
     "Run": "results",
     "RunError": "core.errors",
     "SensorPolicy": "policies.base",
     "Sweep": "sweeps.results",
+    "calibrate": "calibrator",
     "check_policy": "policies.conformance",
     "join": "hosts",
     "load_scenario": "scenario",
@@ -52,6 +57,7 @@ _MODULE_OF = {
     "open_sweep": "sweeps.results",
     "register": "policies.registry",
     "replay": "iq_replay",
+    "reproduce": "reproduction.study",
     "run": "runner",
     "sense": "sensing",
     "solve": "solving",

@@ -27,7 +27,7 @@ class RunFolder:
         self.path = claim_folder(out, game, SCENARIO_FILE)
         (self.path / SCENARIO_FILE).write_text(to_toml(setup.scenario), encoding="utf-8")
         self.journal = JournalWriter(self.path / JOURNAL_FILE)
-        self._summary: dict[str, Any] = {}
+        self.summary: dict[str, Any] = {}
         self.note(
             format=FORMAT_VERSION,
             status="incomplete",
@@ -43,8 +43,8 @@ class RunFolder:
 
     def note(self, **fields: Any) -> None:
         """Add to the summary, on disk at once."""
-        self._summary |= fields
-        write_json(self.path / SUMMARY_FILE, self._summary)
+        self.summary |= fields
+        write_json(self.path / SUMMARY_FILE, self.summary)
 
     def note_processes(self, processes: dict[str, int]) -> None:
         write_json(self.path / _PROCESSES_FILE, processes)
@@ -62,7 +62,7 @@ class RunFolder:
             **fields, **score_journal(journal, self._scenario), elapsed_s=elapsed_s, versions=versions()
         )
         journal.unlink()
-        return Run(self.path, self._scenario, self._summary)
+        return Run(self.path, self._scenario, self.summary)
 
 
 def versions() -> dict[str, str]:

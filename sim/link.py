@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from rfduel.core.arrays import Floats
-from rfduel.core.jit import kernel
+from rfduel.core.jit import slot_kernel
 
 
 def free_space_gains(positions_m: Floats, reference_snr_db: float, path_loss_exponent: float) -> Floats:
@@ -24,7 +24,7 @@ def free_space_gains(positions_m: Floats, reference_snr_db: float, path_loss_exp
     return gains
 
 
-@kernel
+@slot_kernel
 def shannon_rate(power: Floats, gain: Floats, jam_power: Floats, jam_gain: Floats, rate: Floats) -> None:
     """Fill `rate` with log2(1 + SINR) in bit/s/Hz (HQLA eqs. 3, 4 and 6).
 

@@ -11,7 +11,7 @@ from rfduel.agents.hopping.linear import set_product
 from rfduel.agents.hopping.model import PlantModel
 from rfduel.agents.hopping.settings import HoppingSettings
 from rfduel.core.arrays import Bools, Emission, Floats, Ints
-from rfduel.core.jit import kernel
+from rfduel.core.jit import slot_kernel
 
 _CLOSED_LOOP, _A, _PROCESS_NOISE, _STEADY = range(4)
 
@@ -56,7 +56,7 @@ class Estimator(Agent):
         return Estimation(delivered, unknown, reward, estimate, self._trace)
 
 
-@kernel
+@slot_kernel
 def _track(
     matrices: Floats,
     delivered: Bools,

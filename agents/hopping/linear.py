@@ -1,10 +1,10 @@
 """Matrix products along the runs axis, in a fixed order: BLAS gives one row other bits than a batch."""
 
 from rfduel.core.arrays import Floats
-from rfduel.core.jit import kernel
+from rfduel.core.jit import slot_kernel
 
 
-@kernel
+@slot_kernel
 def set_product(result: Floats, matrix: Floats, vectors: Floats) -> None:
     """result[run] = matrix @ vectors[run]"""
     for row in range(matrix.shape[0]):
@@ -13,7 +13,7 @@ def set_product(result: Floats, matrix: Floats, vectors: Floats) -> None:
     add_product(result, matrix, vectors)
 
 
-@kernel
+@slot_kernel
 def add_product(result: Floats, matrix: Floats, vectors: Floats) -> None:
     """result[run] += matrix @ vectors[run]"""
     # Runs are innermost, since most plants have one or two states and most batches thousands of runs.

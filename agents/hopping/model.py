@@ -1,7 +1,9 @@
 """The plant's matrices and its steady-state Kalman filter."""
 
+import functools
 from dataclasses import dataclass
 
+import msgspec
 import numpy as np
 
 from rfduel.agents.hopping.settings import Matrix, PlantSettings
@@ -33,6 +35,13 @@ class PlantModel:
 
     @classmethod
     def from_settings(cls, plant: PlantSettings) -> "PlantModel":
+        """Shared between callers, since solving costs as much as a short episode. Leave its arrays alone."""
+        return cls._solve(msgspec.json.encode(plant))
+
+    @classmethod
+    @functools.lru_cache(maxsize=16)
+    def _solve(cls, encoded: bytes) -> "PlantModel":
+        plant = msgspec.json.decode(encoded, type=PlantSettings)
         a = _matrix("a", plant.a, 1)
         states = a.shape[0]
         _require_shape("a", a, (states, states), "it must be square")

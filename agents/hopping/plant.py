@@ -7,7 +7,7 @@ import numpy as np
 from rfduel.agents.hopping.linear import add_product, set_product
 from rfduel.agents.hopping.model import PlantModel
 from rfduel.core.arrays import Bools, Floats, Ints, Keys
-from rfduel.core.jit import kernel
+from rfduel.core.jit import slot_kernel
 from rfduel.core.streams import normal, stream_keys
 
 RECENTRE_DEVIATIONS = 1e3
@@ -71,14 +71,14 @@ def _root(covariance: Floats) -> Floats:
     return np.ascontiguousarray(axes * np.sqrt(variances.clip(0)))
 
 
-@kernel
+@slot_kernel
 def _draw(keys: Keys, slot: int, first_index: int, noise: Floats) -> None:
     for index in range(noise.shape[1]):
         for run in range(keys.size):
             noise[run, index] = normal(keys[run], slot, first_index + index)
 
 
-@kernel
+@slot_kernel
 def _advance(
     dynamics: Floats,
     c: Floats,

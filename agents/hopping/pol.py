@@ -5,7 +5,7 @@ import numpy as np
 from rfduel.agents.choice import choose_boltzmann, choose_uniformly
 from rfduel.agents.hopping.policy import ACKNOWLEDGED, BUSY, SensorBrief, SensorPolicy
 from rfduel.core.arrays import Bools, Floats, Ints
-from rfduel.core.jit import kernel
+from rfduel.core.jit import slot_kernel
 
 
 class Softmax(SensorPolicy):
@@ -59,7 +59,7 @@ class RandomSensor(SensorPolicy):
         return self._channel
 
 
-@kernel
+@slot_kernel
 def _average(
     channel: Ints, outcome: Ints, reward: Floats, busy_counts_as_zero: bool, average: Floats, count: Floats
 ) -> None:
@@ -70,7 +70,7 @@ def _average(
             average[run, chosen] += (reward[run] - average[run, chosen]) / count[run, chosen]
 
 
-@kernel
+@slot_kernel
 def _bar_busy(channel: Ints, outcome: Ints, barred: Bools) -> None:
     channels = barred.shape[1]
     for run in range(channel.size):

@@ -12,7 +12,24 @@ import typer
 from rfduel.cli.common import version_option
 from rfduel.core.errors import InputError, RfduelError
 
-COMMANDS = ("run", "sweep", "solve", "report", "new", "check", "sense", "replay", "agent", "keys", "ether")
+COMMANDS = (
+    "run",
+    "sweep",
+    "solve",
+    "reproduce",
+    "view",
+    "report",
+    "new",
+    "check",
+    "sense",
+    "replay",
+    "doctor",
+    "calibrate",
+    "off",
+    "agent",
+    "keys",
+    "ether",
+)
 """Each is a function of this name, in a module of this name."""
 
 

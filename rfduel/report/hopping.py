@@ -6,6 +6,7 @@ from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
+from rfduel.agents.hopping.jammers import true_period
 from rfduel.agents.hopping.model import PlantModel
 from rfduel.report.curves import Curves, read_curves
 from rfduel.report.html import Section
@@ -105,7 +106,7 @@ def _throughput(curves: Curves) -> Section:
 
 
 def _beliefs(run: Run, scenario: HoppingScenario) -> Section:
-    slots, period = run.summary["slots"], len(scenario.jammer.pattern or [0])
+    slots, period = run.summary["slots"], true_period(scenario.jammer, scenario.channels.count)
     curves = read_curves(run, PROBABILITIES, points=200, period=period if slots >= 4 * period else 1)
     whole = slice(slots // curves.width)  # a part of a period would show as a kink
     figure = new_figure()

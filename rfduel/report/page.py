@@ -3,6 +3,8 @@
 from os import PathLike
 from pathlib import Path
 
+from rfduel.report.answer import answer_sections
+from rfduel.report.bench import bench_sections
 from rfduel.report.hopping import hopping_sections
 from rfduel.report.html import Section, write_page
 from rfduel.report.secrecy import secrecy_sections
@@ -25,12 +27,13 @@ def write_report(source: Run | str | PathLike[str]) -> Path:
         text = f"It played {summary['slots']:,} of {scenario.slots:,} slots. {summary.get('error', '')}"
         sections.append(Section(f"This run is {summary['status']}", text))
     with plot_style():
+        sections += bench_sections(run)
         if summary["slots"]:
             if isinstance(scenario, HoppingScenario):
                 sections += hopping_sections(run, scenario)
             else:
                 sections += secrecy_sections(run, scenario)
-        sections += waterfall_sections(run)
+        sections += answer_sections(run) + waterfall_sections(run)
         sections += _provenance(run)
         return write_page(
             run.folder / REPORT_FILE, f"The {summary['game']} game", subtitle, sections, run.metrics
