@@ -66,4 +66,5 @@ def _spectrum_db(window: Samples) -> Floats:
     spectrum = spectrum_of(window, center_hz=0.0, sample_rate=1.0)
     if spectrum is None:
         return np.full(BINS, np.nan)
-    return FLOOR_DBFS + STEP_DB * np.frombuffer(spectrum.levels, np.uint8).astype(float)
+    levels: Floats = np.frombuffer(spectrum.levels, np.uint8).astype(float)
+    return FLOOR_DBFS + STEP_DB * levels
