@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+from rfduel.agents.hopping import textbook
+from rfduel.agents.hopping.adaptive.policy import Adaptive
 from rfduel.agents.hopping.followers import Follower, HabitLearner
 from rfduel.agents.hopping.jammers import IidJammer, MarkovJammer, PeriodicJammer, SweepJammer
 from rfduel.agents.hopping.pol import Pol, RandomSensor, Softmax
@@ -11,9 +13,17 @@ from rfduel.agents.hopping.recorded import RecordedJammer
 GENIE = "genie"
 
 SENSOR_POLICIES: dict[str, Callable[[SensorBrief], SensorPolicy]] = {
+    "adaptive": Adaptive,
     "pol": Pol,
     "softmax": Softmax,
     "random": RandomSensor,
+    "ucb": textbook.Ucb,
+    "discounted-ucb": textbook.DiscountedUcb,
+    "sliding-ucb": textbook.SlidingUcb,
+    "thompson": textbook.Thompson,
+    "exp3": textbook.Exp3,
+    "q-learning": textbook.QLearning,
+    "factored": textbook.Factored,
     GENIE: RandomSensor,  # never asked: the conductor, which knows the truth, commands every channel
 }
 

@@ -5,7 +5,7 @@ import numpy as np
 from rfduel.agents.hopping.draws import uniforms
 from rfduel.agents.hopping.settings import ChannelSettings
 from rfduel.core.arrays import Floats, Ints, Keys
-from rfduel.core.jit import kernel
+from rfduel.core.jit import slot_kernel
 from rfduel.core.streams import normal, stream_keys
 
 
@@ -44,7 +44,7 @@ class Channels:
         return means
 
 
-@kernel
+@slot_kernel
 def _draw(means: Floats, std: Floats, keys: Keys, slot: int, channel: Ints, throughput: Floats) -> None:
     for run in range(keys.size):
         chosen = channel[run]

@@ -6,7 +6,7 @@ from rfduel.agents.hopping.frontend import NO_CHANNEL
 from rfduel.agents.hopping.jammers import jammed_widths
 from rfduel.agents.hopping.policy import JammerBrief, JammerPolicy
 from rfduel.core.arrays import Bools, Floats, Ints
-from rfduel.core.jit import kernel
+from rfduel.core.jit import slot_kernel
 
 _HABIT_KEPT = 0.9  # at each hearing, so that a habit is about the last ten
 
@@ -47,14 +47,14 @@ class HabitLearner(JammerPolicy):
         _count_hop(heard_channel, self._latest, self._habits)
 
 
-@kernel
+@slot_kernel
 def _follow(heard_channel: Ints, last_slot: int, until: Ints) -> None:
     for run in range(heard_channel.size):
         if heard_channel[run] != NO_CHANNEL:
             until[run, heard_channel[run]] = last_slot
 
 
-@kernel
+@slot_kernel
 def _count_hop(heard_channel: Ints, latest: Ints, habits: Floats) -> None:
     for run in range(heard_channel.size):
         if heard_channel[run] == NO_CHANNEL:
@@ -66,7 +66,7 @@ def _count_hop(heard_channel: Ints, latest: Ints, habits: Floats) -> None:
         latest[run] = heard_channel[run]
 
 
-@kernel
+@slot_kernel
 def _jam_likeliest(habits: Floats, latest: Ints, widths: Ints, jammed: Bools) -> None:
     runs, channels = jammed.shape
     for run in range(runs):

@@ -9,7 +9,7 @@ from rfduel.agents.hopping.draws import uniforms
 from rfduel.agents.hopping.policy import JammerBrief, JammerPolicy
 from rfduel.agents.hopping.settings import JammerSettings
 from rfduel.core.arrays import Bools, Floats, Ints, Keys
-from rfduel.core.jit import kernel
+from rfduel.core.jit import slot_kernel
 from rfduel.core.streams import uniform
 
 
@@ -115,7 +115,7 @@ def _own_clock(slot: int, drift: float) -> int:
     return slot - 1 + round((slot - 1) * drift)
 
 
-@kernel
+@slot_kernel
 def _draw_pattern(shares: Floats, keys: Keys, epoch: int, pattern: Bools) -> None:
     period, runs, channels = pattern.shape
     for run in range(runs):
@@ -129,7 +129,7 @@ def _draw_pattern(shares: Floats, keys: Keys, epoch: int, pattern: Bools) -> Non
             pattern[phase, run, spared] = False
 
 
-@kernel
+@slot_kernel
 def _step_chains(
     duty: Floats, correlation: Floats, keys: Keys, previous_slot: int, slot: int, jammed: Bools
 ) -> None:

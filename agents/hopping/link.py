@@ -11,7 +11,7 @@ from rfduel.agents.hopping.frontend import (
     SensorFrontEnd,
 )
 from rfduel.core.arrays import Bools, Emission, Floats, Ints
-from rfduel.core.jit import kernel
+from rfduel.core.jit import slot_kernel
 
 
 class LinkSensor(SensorFrontEnd):
@@ -48,13 +48,13 @@ class LinkJammer(JammerFrontEnd):
         return np.where(sending, channel, NO_CHANNEL)
 
 
-@kernel
+@slot_kernel
 def _sense(jammed: Bools, channel: Ints, busy: Bools) -> None:
     for run in range(channel.size):
         busy[run] = jammed[run, channel[run]]
 
 
-@kernel
+@slot_kernel
 def _deliver(jammed: Bools, channel: Ints, sending: Bools, delivered: Bools) -> None:
     for run in range(channel.size):
         delivered[run] = sending[run] & ~jammed[run, channel[run]]

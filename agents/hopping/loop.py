@@ -15,7 +15,7 @@ from rfduel.agents.hopping.policy import ACKNOWLEDGED, BUSY, UNANSWERED, UNKNOWN
 from rfduel.agents.hopping.sensor import Sensor
 from rfduel.agents.hopping.settings import HoppingSettings
 from rfduel.core.arrays import Bools, Floats, Ints, Keys
-from rfduel.core.jit import kernel
+from rfduel.core.jit import slot_kernel
 from rfduel.core.streams import stream_keys, uniform
 
 _JAMMED, _UNKNOWN = range(2)
@@ -134,7 +134,7 @@ class HoppingLoop:
         )
 
 
-@kernel
+@slot_kernel
 def _choose_best_clear(means: Floats, jammed: Bools, channel: Ints) -> None:
     for run in range(channel.size):
         best, channel[run] = -math.inf, 0
@@ -143,7 +143,7 @@ def _choose_best_clear(means: Floats, jammed: Bools, channel: Ints) -> None:
                 best, channel[run] = means[run, candidate], candidate
 
 
-@kernel
+@slot_kernel
 def _score(
     means: Floats,
     jammed: Bools,

@@ -88,9 +88,9 @@ class JammerSettings(Settings, kw_only=True):
 
 
 class SensorSettings(Settings, kw_only=True):
-    policy: Name = Name("pol")
+    policy: Name = Name("adaptive")
     period: Period | None = None
-    """The jammer's period as the sensor is told it. For `pol`, the true one unless given."""
+    """The jammer's period as the sensor is told it. Unless given, `adaptive` has none; others the true one."""
     temperature: Positive = 500.0
     cooling: Annotated[float, Meta(gt=0, le=1)] = 0.95
     jammed_update: Literal["skip", "zero"] = "skip"

@@ -1,0 +1,82 @@
+"""What `adaptive` remembers of one run. Kernels take these records, which cost nothing to pass."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+Record: TypeAlias = Any
+"""One element of a structured array, whose fields numba reads as attributes."""
+Records: TypeAlias = np.ndarray
+
+LONGEST_PERIOD = 256
+"""That is searched for. A longer one is used if it is given as a hint."""
+HISTORY_SLOTS = 2048
+LONGEST_LAG = 1024
+LONGEST_FOLLOWING = 32
+
+# The experts. The first few take each channel for a Markov chain, each with a rate of its own.
+CHAINS = 4
+FOLLOWER, BLANK, PERIODIC, AHEAD, BEHIND = range(CHAINS, CHAINS + 5)
+EXPERTS = BEHIND + 1
+
+CELL = np.dtype([("clear", "f4"), ("slot", "u4")])
+"""One (phase, channel): the chance that it was clear when last seen, which is 0 if it never was seen."""
+
+CHANNEL = np.dtype(
+    [
+        ("forecast", "f8", EXPERTS),  # each expert's chance that it is clear in this slot
+        ("belief", "f8", CHAINS),  # each chain's, just after `seen_slot`
+        ("clear_visits", "f8", CHAINS),
+        ("visits", "f8", CHAINS),
+        ("seen_slot", "i8"),
+        ("sent_slot", "i8"),
+        ("clear", "f8"),  # the mixture's chance
+        ("quality", "f8"),  # mean reward
+        ("rewards", "f8"),  # how many rewards that mean is worth
+        ("scatter", "f8"),  # sum of squared deviations from it
+        ("deviations", "f8"),
+        ("rise", "f8"),
+        ("fall", "f8"),
+        ("worth", "f8"),  # of a delivery, with optimism
+    ]
+)
+
+MIND = np.dtype(
+    [
+        ("slot", "i8"),  # the latest that was learned from
+        ("slots", "i8"),  # how many were
+        ("just_lost", "i8"),
+        # The mixture
+        ("weight", "f8", EXPERTS),
+        ("onset", "i8", EXPERTS),  # the latest slot in which each had next to no weight
+        ("outcomes", "f8", (2, 3)),  # counts of each outcome on a jammed and on a clear channel
+        ("if_jammed", "f8", 3),
+        ("if_clear", "f8", 3),
+        ("followed_visits", "f8", LONGEST_FOLLOWING + 2),  # by slots since the last packet on a channel
+        ("followed_clear", "f8", LONGEST_FOLLOWING + 2),
+        # The schedule
+        ("hint", "i8"),
+        ("period", "i8"),  # 0 while there is none
+        ("offset", "i8"),
+        ("slips", "f8"),
+        ("cells_seen", "f8"),
+        ("cells_clear", "f8"),
+        ("settled_slot", "i8"),
+        ("start_slot", "i8"),  # of the jammer's present behaviour
+        ("review_slot", "i8"),
+        ("agreement", "f4", LONGEST_LAG + 1),
+        ("agreement_variance", "f4", LONGEST_LAG + 1),
+        # The history, as rings that run backwards: see `place`
+        ("channel", "i2", HISTORY_SLOTS),
+        ("outcome", "i1", HISTORY_SLOTS),
+        ("phase", "i2", HISTORY_SLOTS),
+        ("surprise", "f4", HISTORY_SLOTS),
+        ("periodic_odds", "f4", HISTORY_SLOTS),  # the schedule's likelihood over the other experts'
+        ("aperiodic_likelihood", "f4", HISTORY_SLOTS),
+        # The rewards
+        ("unit", "f8"),
+        ("scatter", "f8"),
+        ("deviations", "f8"),
+    ],
+    align=True,
+)
