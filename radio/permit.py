@@ -9,7 +9,7 @@ from typing import Literal
 import msgspec
 import numpy as np
 
-from rfduel.core.arrays import Bools, Samples
+from rfduel.core.arrays import Ints, Samples
 from rfduel.core.errors import InputError, RunError
 
 Band = tuple[float, float]
@@ -74,7 +74,10 @@ class Gate:
     """Checks each waveform against a permit, keeps the account of the lease, and writes the log."""
 
     def __init__(self, permit: Permit, center_hz: float, sample_rate: float, gain_db: float) -> None:
+        from scipy.fft import fft  # several times faster than numpy's on complex64
+
         permit.check(center_hz, gain_db)
+        self._fft = fft
         self._permit, self._center_hz, self._gain_db = permit, center_hz, gain_db
         self._channels = tuple(
             ((low - center_hz) / sample_rate, (high - center_hz) / sample_rate)
@@ -125,12 +128,13 @@ class Gate:
             raise self._refusal("its samples are not one contiguous row of complex64")
         if not len(samples) or not np.abs(samples.view(np.float32)).max() < 1:
             raise self._refusal("its samples are missing, NaN or beyond full scale")
-        power = np.abs(np.fft.fft(samples, fft_size)) ** 2
-        inside, outside = _channel_bins(self._channels, fft_size)
-        least = _MOST_LEAKAGE * power.sum()
-        if power.sum(where=outside) > least:
+        parts = self._fft(samples, fft_size).view(np.float32)
+        starts, labels = _stretches(self._channels, fft_size)
+        outside, *energies = np.bincount(labels, np.add.reduceat(parts * parts, 2 * starts)).tolist()
+        least = _MOST_LEAKAGE * (outside + sum(energies))
+        if outside > least:
             raise self._refusal("its signal is not confined to the permitted channels")
-        return tuple(index for index, bins in enumerate(inside) if power.sum(where=bins) > least)
+        return tuple(channel for channel, energy in enumerate(energies) if energy > least)
 
     def _record(
         self, kind: Literal["burst", "hold", "release"], samples: int, channels: tuple[int, ...]
@@ -147,9 +151,13 @@ class Gate:
 
 
 @lru_cache(maxsize=32)
-def _channel_bins(channels: tuple[Band, ...], fft_size: int) -> tuple[Bools, Bools]:
-    """For each channel, given in cycles a sample, its FFT bins; and the bins of none."""
-    frequencies = np.fft.fftfreq(fft_size)
-    bounds = np.reshape(channels, (-1, 2, 1))
-    inside = (bounds[:, 0] <= frequencies) & (frequencies <= bounds[:, 1])
-    return inside, np.asarray(~inside.any(axis=0))
+def _stretches(channels: tuple[Band, ...], fft_size: int) -> tuple[Ints, Ints]:
+    """Cut an FFT's bins at the edges of channels, which are given in cycles a sample.
+
+    Returns the first bin of each stretch, and its channel counted from 1, or 0 for none.
+    """
+    frequencies, labels = np.fft.fftfreq(fft_size), np.zeros(fft_size, np.int64)
+    for label, (low, high) in enumerate(channels, 1):
+        labels[(low <= frequencies) & (frequencies <= high)] = label
+    starts = np.flatnonzero(np.diff(labels, prepend=-1))
+    return starts, labels[starts]

@@ -21,8 +21,9 @@ class Pump:
         self.running = False
         self._step = step
         self._rest_s = min(queue_s / 4, _LONGEST_REST_S)
-        self._turn = threading.Condition(threading.Lock())
-        self._wanted = self._closed = self._parked = False
+        self._turn = threading.Lock()
+        self._wake = threading.Event()
+        self._wanted = self._closed = False
         self._failure: Exception | None = None
         self._thread = threading.Thread(target=self._run, name=name, daemon=True)
         self._thread.start()
@@ -36,29 +37,31 @@ class Pump:
             raise self._failure
 
     def __exit__(self, *_: object) -> None:
-        if self.running and self._parked:
-            self._turn.notify()
         self._turn.release()
+        if self.running and not self._wake.is_set():
+            self._wake.set()
 
     def close(self) -> None:
         """Join the thread: closing a stream under a thread that uses it crashes the driver."""
         self._closed = True
-        with self._turn:
-            self._turn.notify()
+        self._wake.set()
         self._thread.join()
 
     def _run(self) -> None:
-        with self._turn:
-            while not self._closed:
-                self._parked = not self.running
+        while not self._closed and not self._failure:
+            # It never blocks on the lock, which a caller that Ctrl-C has interrupted may still hold.
+            if self._turn.acquire(blocking=False):
                 try:
-                    if self._parked:
-                        self._turn.wait()
-                    elif self._wanted or not self._step():
-                        self._turn.wait(self._rest_s)
+                    while self.running and not (self._wanted or self._closed) and self._step():
+                        pass
                 except Exception as error:
                     self._failure = error
-                    return
+                self._turn.release()
+            time.sleep(self._rest_s)
+            if not self.running:
+                self._wake.clear()
+                if not (self.running or self._closed):
+                    self._wake.wait()
 
 
 class Stall:

@@ -75,15 +75,14 @@ class SoapyPort:
         self._device = self._tx = None  # a call on a closed device would use freed memory
 
     def _traits(self, settings: RadioSettings, profile: Profile) -> PortTraits:
-        block = self._rx.block
         return PortTraits(
             name=self._name,
             sample_rate=settings.sample_rate,
             center_hz=settings.center_hz,
             tx_gain_db=self._gains_db.get(TX),
             half_duplex=bool(self._tx) and (profile.half_duplex or not self._device.getFullDuplex(TX, 0)),
-            rx_block=block,
-            rx_queue=block * profile.rx_queue_blocks,
+            rx_block=self._rx.block,
+            rx_queue=self._rx.queue,
             rx_empties=profile.rx_empties,
             rx_startup=profile.rx_startup,
             tx_block=profile.tx_block,

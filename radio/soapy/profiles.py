@@ -1,7 +1,7 @@
 """What the adapter must know about each driver, and cannot ask it. Read from the drivers' source."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from rfduel.core.errors import InputError
@@ -81,7 +81,7 @@ PROFILES = {
             rx_loss="stamps",
             tx_pacing="radio clock",
             tx_block=1,
-            tx_lead_s=0.003,
+            tx_lead_s=0.002,
             tx_latency_s=0.0004,
         ),
         Profile(
@@ -100,7 +100,6 @@ PROFILES = {
         Profile(
             name="rtlsdr",
             transmits=False,
-            max_input_dbm=10.0,
             rx_args={"bufflen": "32768", "buffers": "64"},
             rx_latency_s=0.005,
         ),
@@ -109,8 +108,7 @@ PROFILES = {
             adc_bits=12,
             clock_ppm=25.0,
             tx_gain_db=(0.0, 89.0),
-            max_output_dbm=7.0,
-            max_input_dbm=2.5,
+            max_output_dbm=10.0,
             rx_queue_blocks=4,
             rx_latency_s=0.005,
             rx_loss="silent",
@@ -184,4 +182,6 @@ def profile_for(device: str) -> Profile:
     """
     args = parse_args(device)
     driver = args.get("like", "uhd") if args["driver"] == VIRTUAL_DRIVER else args["driver"]
+    if args["driver"] == "uhd" and args.get("type") != "b200":  # other USRPs have other gain ranges
+        return replace(PROFILES["uhd"], tx_gain_db=None)
     return PROFILES.get({"plutosdr": "pluto"}.get(driver, driver), UNKNOWN)

@@ -26,7 +26,7 @@ from rfduel.radio.soapy.profiles import Profile
 _WAIT_US = 100_000
 _ABORT_WAIT_US = 10_000
 _MOST_REPORTS = 64  # a driver that never stops reporting must not hold us
-_STEPS_IN_LEAD = 6
+_STEPS_IN_LEAD = 4
 _MOST_LEAD_S = 0.04
 _LEAD_GROWTH, _LEAD_DECAY = 1.3, 0.997  # which settles with an underflow in about 1% of bursts
 _ACK_GRACE_S = 0.05
@@ -59,27 +59,33 @@ class RxStream:
         if self._loss == "silent":  # a Pluto's blocks grow with the rate, whatever its MTU says
             self.block = 1 << int(sample_rate / 60).bit_length()
         self._sample_ns = 1e9 / sample_rate
-        self._safe_absence_s = (profile.rx_queue_blocks - 1) * self.block / sample_rate
+        self.queue = profile.rx_queue_blocks * self.block
+        self._safe_absence_s = (self.queue - self.block) / sample_rate
         self._next_ns: float | None = None
         self._read_at = 0.0
+        self._until_gap = 0  # after too long an absence: samples left in a queue that may have overflowed
 
     def restarted(self) -> None:
         self._next_ns, self._read_at = None, time.monotonic()
 
     def read(self, out: Samples, wait: bool) -> int:
         if self._loss == "silent" and time.monotonic() - self._read_at > self._safe_absence_s:
-            self._read_at = time.monotonic()
-            return LOST  # perhaps not, but the driver would never say
-        result = self._device.readStream(self.stream, _checked(out, True), len(out), 0, _WAIT_US * wait)
+            self._until_gap = self._until_gap or self.queue
+        timeout_us = _WAIT_US if wait and not self._until_gap else 0
+        result = self._device.readStream(self.stream, _checked(out, True), len(out), 0, timeout_us)
         count: int = result.ret
         self._read_at = time.monotonic()
         if count in (TIMEOUT, 0):
+            self._until_gap = 0  # the queue was not full after all
             return 0
         if count in (OVERFLOW, CORRUPTION):
             self._next_ns = None
             return LOST
         if count < 0:
             raise _failure(self._name, "receiving", count)
+        if self._until_gap:
+            self._until_gap = max(self._until_gap - count, 0)
+            return count if self._until_gap else LOST
         if self._loss == "stamps" and result.flags & HAS_TIME:
             expected_ns, self._next_ns = self._next_ns, result.timeNs + count * self._sample_ns
             if expected_ns is not None and abs(result.timeNs - expected_ns) > 8 * self._sample_ns:

@@ -51,17 +51,23 @@ def check_permit(settings: RadioSettings, permit: Permit | None) -> None:
 
 def configure(device: Any, settings: RadioSettings, permit: Permit | None) -> dict[int, float]:
     """Set rate, frequency and gain, and return the gains by direction. Call it before a stream is set up."""
-    transmits = bool(device.getNumChannels(TX))
+    profile, transmits = profile_for(settings.device), bool(device.getNumChannels(TX))
     if permit and not transmits:
         raise InputError(f"{permit.role} must transmit, but it can only receive")
     with logged_errors_raised():
         if transmits:
             set_gain(device, TX, None)  # it may have been left at full gain
-        for direction in (RX, TX) if permit or profile_for(settings.device).tx_on_at_open else (RX,):
+        for direction in (RX, TX) if permit or profile.tx_on_at_open else (RX,):
             set_rate(device, direction, settings.sample_rate)
             tune(device, direction, settings.center_hz)
         gains_db = {RX: set_gain(device, RX, settings.rx_gain_db)}
     if permit:  # only now that the tuning is certain
+        most_db = device.getGainRange(TX, 0).maximum()
+        if profile.tx_gain_db and most_db < profile.tx_gain_db[1] - _GAIN_TOLERANCE_DB:
+            raise InputError(
+                f"it is at full power at {most_db:g} dB, not {profile.tx_gain_db[1]:g} dB as other "
+                f"{profile.name} radios are, so its output cannot be bounded"
+            )
         gain_db = least_tx_gain_db(device) if settings.tx_gain_db is None else settings.tx_gain_db
         permit.check(settings.center_hz, gain_db)
         with logged_errors_raised():

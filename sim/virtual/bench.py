@@ -81,7 +81,7 @@ class Bench:
             return
         self._tidied = oldest = now
         for driver in self.drivers.values():
-            if driver.receiver and driver.receiver.active:
+            if driver.receiver and driver.receiver.expects_more:
                 driver.receiver.overflow()
                 oldest = min(oldest, driver.receiver.position)
         if self._witness:

@@ -39,7 +39,7 @@ class Clock:
         self.rate = 2e6
         self.brakes: list[Brake] = []
         self.changed = threading.Condition(threading.Lock())
-        self._paced = kind == "paced"
+        self.paced = kind == "paced"
         self._now = 0
         self._stuck_since: float | None = None
         self._anchor = (time.monotonic(), 0)  # a wall time, and the clock's reading then
@@ -65,7 +65,7 @@ class Clock:
 
     def tick(self) -> None:
         """Bring a paced clock up to the wall, as far as the brakes allow."""
-        if self._paced:
+        if self.paced:
             wall = self._by_the_wall()
             self._step(wall)
             arrears = wall - self._now - round(_MOST_ARREARS_S * self.rate)
@@ -74,7 +74,7 @@ class Clock:
     def wait_until(self, target: int) -> None:
         """Return when the clock reads `target`. Other calls are served meanwhile."""
         while self.now < target:
-            if (self.real or self._paced) and (ahead := target - self._by_the_wall()) > 0:
+            if (self.real or self.paced) and (ahead := target - self._by_the_wall()) > 0:
                 self.changed.wait(ahead / self.rate)
                 self.tick()
             elif not self.real and not self._step(target):

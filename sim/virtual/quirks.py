@@ -23,6 +23,13 @@ from rfduel.sim.virtual.hardware import Hardware
 from rfduel.sim.virtual.settings import clamp
 from rfduel.sim.virtual.wire import DriverError, Message
 
+_LIBIIO_TIMEOUT_US = 5_000_000
+
+
+def _with_timeout(request: Message, timeout_us: int, real_time: bool) -> Message:
+    """For a driver that sets its own timeout. A poll must not move a stepped clock, so there it stays one."""
+    return request._replace(timeout_us=timeout_us) if real_time or request.timeout_us else request
+
 
 class Uhd(Driver):
     frequency_names = ("RF", "BB")
@@ -171,8 +178,6 @@ class RtlSdr(Driver):
 
 
 class Pluto(Driver):
-    _LIBIIO_TIMEOUT_US = 5_000_000
-
     def __init__(self, hardware: Hardware, device_args: Mapping[str, str]) -> None:
         super().__init__(hardware, device_args)
         self.automatic_gain = True
@@ -204,21 +209,16 @@ class Pluto(Driver):
     def read(self, request: Message) -> Message:
         if self.receiver and not self.receiver.active:
             return Message(0)
-        return super().read(self._ignoring_timeout(request))
+        return super().read(_with_timeout(request, _LIBIIO_TIMEOUT_US, self.clock.real))
 
     def write(self, request: Message) -> Message:
-        return super().write(self._ignoring_timeout(request))
+        return super().write(_with_timeout(request, _LIBIIO_TIMEOUT_US, self.clock.real))
 
     def status(self, direction: int, timeout_s: float) -> Message:
         return Message(NOT_SUPPORTED)
 
     def unplugged(self, direction: int) -> Message:
         return Message(TIMEOUT if direction == RX else LOG_ERROR)  # which looks like three samples sent
-
-    def _ignoring_timeout(self, request: Message) -> Message:
-        """A poll must not move a stepped clock, so there it stays a poll."""
-        blocks = self.clock.real or request.timeout_us
-        return request._replace(timeout_us=self._LIBIIO_TIMEOUT_US) if blocks else request
 
 
 class BladeRf(Driver):
@@ -234,6 +234,8 @@ class BladeRf(Driver):
     def read(self, request: Message) -> Message:
         if not (self.receiver and self.receiver.active):
             return Message(TIMEOUT)
+        least_us = round(2e6 * self.receiver.block / self.clock.rate)
+        request = _with_timeout(request, max(request.timeout_us, least_us), self.clock.real)
         return super().read(request._replace(samples=min(request.samples, self.receiver.block)))
 
     def write_late(self, count: int) -> Message:

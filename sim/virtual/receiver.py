@@ -11,6 +11,7 @@ from rfduel.sim.virtual.clock import Brake, Clock
 from rfduel.sim.virtual.models import Model
 
 _LATENCY = 200  # from the last sample of a block to the host
+_PACED_SLACK_S = 0.008
 _NOTHING = np.empty(0, np.complex64)
 
 Reading = tuple[int, int, int, Samples]
@@ -26,7 +27,9 @@ class Receiver(Brake):
         self.block = block
         self.position = self.delivered = 0
         self._model, self._clock, self._render = model, clock, render
-        self._capacity = block * blocks
+        self._capacity = self._slack = block * blocks
+        if clock.paced:  # a reader that is a whole queue behind would slow every slot down
+            self._slack = min(self._capacity, (2 + round(_PACED_SLACK_S * clock.rate / block)) * block)
         self._origin, self._stop = 0, FOREVER
         self._stale, self._stale_start = _NOTHING, 0  # samples that were made before they were read
         self._lost = self._late = False
@@ -55,7 +58,11 @@ class Receiver(Brake):
         self._drop = (start, self._block_edge(start + count + self.block - 1))
 
     def horizon(self) -> int | None:
-        return self.position + self._capacity + _LATENCY if self.active and self._stop == FOREVER else None
+        return self.position + self._slack + _LATENCY if self.active and self._stop == FOREVER else None
+
+    @property
+    def expects_more(self) -> bool:
+        return self.active and self.position < self._stop
 
     def overflow(self) -> None:
         """Apply the driver's policy, if the queue has filled."""
@@ -76,7 +83,9 @@ class Receiver(Brake):
             self._late = False
             return TIME_ERROR, 0, 0, _NOTHING
         if len(self._stale):
-            samples, self._stale = np.split(self._stale, [min(count, self.block)])
+            samples, self._stale = np.split(
+                self._stale, [count if self._model.rx_fills else min(count, self.block)]
+            )
             self._stale_start += len(samples)
             return self._deliver(self._stale_start - len(samples), samples, 0)
         if self._lost and self._model.rx_overflow != "drops oldest":
@@ -91,7 +100,7 @@ class Receiver(Brake):
 
     def _read_fresh(self, count: int, timeout_s: float) -> Reading:
         start = self.position
-        edge = self._block_edge(start + (self._capacity if self._model.rx_fills else self.block))
+        edge = self._block_edge(start + (self._slack if self._model.rx_fills else self.block))
         stop = min(start + count, edge, self._stop, self._drop[0] if self._drop else FOREVER)
         due = self._block_edge(stop + self.block - 1) + _LATENCY if self.active and stop > start else FOREVER
         self._clock.wait_until(min(due, self._clock.after(timeout_s)))

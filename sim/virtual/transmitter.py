@@ -54,7 +54,7 @@ class Transmitter(Brake):
         needed = len(self._held) + count
         room_at = self.end + needed + -needed % self.block - self._capacity
         self._clock.wait_until(min(room_at, self._clock.after(timeout_s)))
-        if self._clock.now < room_at:
+        if self._clock.now < room_at or not self.active:
             return TIMEOUT
         last &= count == len(samples)
         self._queue(samples[:count], last and flushes, start)

@@ -112,6 +112,13 @@ def test_bad_choices_of_radio_are_refused(lab):
     assert [found["like"] for found in find(f"driver=rfduel,id={taken.name}")] == ["uhd"]
 
 
+def test_a_gain_range_that_is_not_the_profiles_is_not_trusted(lab, monkeypatch):
+    assert profile_for("driver=uhd,type=b200").output_dbm(30) < profile_for("driver=uhd").output_dbm(30) == 20
+    monkeypatch.setitem(profiles.PROFILES, "lime", dataclasses.replace(UNKNOWN, tx_gain_db=(0, 90)))
+    with pytest.raises(InputError, match="full power at 64 dB"):
+        lab.radio("lime", True)
+
+
 def test_an_rtlsdr_keeps_its_ppm_correction(lab):
     earlier = lab.raw("rtlsdr")
     earlier.device.setFrequencyCorrection(RX, 0, 30)

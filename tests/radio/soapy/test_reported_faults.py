@@ -84,12 +84,14 @@ def test_a_gap_makes_one_window_unknown_and_is_counted(lab, like):
     assert np.isfinite(radio.sense(2, 2000)).all()
 
 
-def test_a_pluto_that_was_left_unread_is_taken_to_have_lost_samples(lab):
-    radio = lab.radio("pluto")
+@pytest.mark.parametrize("blocks", [1, 4])
+def test_a_pluto_left_unread_until_its_queue_filled_is_taken_to_have_lost_samples(lab, blocks):
+    radio = lab.radio("pluto")  # which would never say
     radio.listen(1)
     with radio._reader._pump:
-        time.sleep(0.15)  # longer than its four blocks last, and it would never say
-    assert radio.collect(1, 1000) is None
+        time.sleep(0.15)
+        lab.ether.advance(blocks * 65536 / RATE)
+    assert (radio.collect(1, 1000) is None) == (blocks == 4)
 
 
 def test_a_first_block_that_takes_half_a_second_is_waited_for(lab, monkeypatch):

@@ -83,7 +83,7 @@ def test_every_drivers_overflow(lab):
     assert codes["rtlsdr"][:2] == [OVERFLOW, TIMEOUT]  # the ring is emptied
     assert codes["hackrf"][:4] == [OVERFLOW, 131072, 131072, TIMEOUT]  # the oldest are dropped
     assert reads["hackrf"][0].flags & END_ABRUPT
-    assert codes["uhd"][:17] == [2040] * 16 + [OVERFLOW]  # the newest are dropped
+    assert codes["uhd"][:2] == [2040 * 16, OVERFLOW]  # the newest are dropped
     assert OVERFLOW in codes["bladerf"]
     assert codes["pluto"][:5] == [65536] * 4 + [TIMEOUT]  # and nothing is said
     assert OVERFLOW not in codes["lime"]
