@@ -1,7 +1,7 @@
 """Holds a run to a slot duration."""
 
-import time
 from collections.abc import Callable, Iterator
+from time import monotonic, sleep
 
 
 def paced_slots(
@@ -10,7 +10,7 @@ def paced_slots(
     *,
     first: int = 1,
     skipping: bool = True,
-    sleep: Callable[[float], object] = time.sleep,
+    sleep: Callable[[float], object] = sleep,
 ) -> Iterator[int]:
     """The slot numbers from `first` to `last`, each at its time.
 
@@ -21,12 +21,12 @@ def paced_slots(
     if slot_s is None:
         yield from range(first, last + 1)
         return
-    slot, due_s = first, time.monotonic()
+    slot, due_s = first, monotonic()
     while slot <= last:
-        sleep(max(due_s - time.monotonic(), 0))
+        sleep(max(due_s - monotonic(), 0))
         yield slot
         due_s += slot_s
-        late_s = max(time.monotonic() - due_s, 0)
+        late_s = max(monotonic() - due_s, 0)
         if skipping and slot > first:
             missed = int(late_s / slot_s)
             slot, due_s = slot + missed, due_s + missed * slot_s

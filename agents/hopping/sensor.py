@@ -13,7 +13,7 @@ from rfduel.agents.hopping.model import PlantModel
 from rfduel.agents.hopping.policy import SensorPolicy
 from rfduel.agents.hopping.settings import HoppingSettings
 from rfduel.core.arrays import Bools, Emission, Floats, Ints, Keys
-from rfduel.core.jit import kernel
+from rfduel.core.jit import slot_kernel
 from rfduel.core.streams import stream_keys, uniform
 
 
@@ -32,7 +32,7 @@ class Sensor(Agent):
         seeds: Ints,
         front_end: SensorFrontEnd,
         policy: SensorPolicy,
-        make_policy: Callable[[str], SensorPolicy] = None,
+        make_policy: Callable[[str], SensorPolicy],
     ) -> None:
         super().__init__(front_end, policy)
         self._front_end, self._policy = front_end, policy
@@ -78,7 +78,7 @@ class Sensor(Agent):
         self._slots_before_policy = slot - 1
 
 
-@kernel
+@slot_kernel
 def _filter(
     matrices: Floats, gain: Floats, previous: Floats, control: Floats, measurement: Floats, estimate: Floats
 ) -> None:
@@ -88,7 +88,7 @@ def _filter(
     add_product(estimate, gain, measurement)
 
 
-@kernel
+@slot_kernel
 def _decide(
     sensed: Bools,
     unknown: Bools,

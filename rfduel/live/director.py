@@ -5,10 +5,10 @@ Between slots nothing is on the air, so that is where a run pauses and stops.
 
 import math
 import threading
-import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import closing
+from time import monotonic
 from typing import Any
 
 import msgspec
@@ -106,7 +106,7 @@ class Director:
 
     def _obey(self) -> bool:
         """Apply what was sent, and wait while paused. Returns whether to play on."""
-        deadline_s = min(self._deadline_s, time.monotonic() + LONGEST_PAUSE_S)
+        deadline_s = min(self._deadline_s, monotonic() + LONGEST_PAUSE_S)
         while not self.stopped:
             self._wake.clear()
             if self._inbox:
@@ -117,7 +117,7 @@ class Director:
                     return True
             elif not self.paused:
                 return True
-            elif time.monotonic() >= deadline_s:
+            elif monotonic() >= deadline_s:
                 self._apply(Stop())
             elif not self._wake.wait(_WATCH_INTERVAL_S):
                 # Nothing is held, so this only finds out whether every agent still answers.

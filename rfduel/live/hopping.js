@@ -69,18 +69,18 @@ function drawPlant(slot, state, estimate, spread, shared, look) {
   const [states, estimates] = [state.map(squash), estimate.map(squash)];
   const reach = Math.min(Math.max(squash(5 * spread), ...states.map(Math.abs)), squash(WIDEST_STATE * spread));
   const tick = 10 ** Math.floor(Math.log10(2 * spread * Math.sinh(reach)));
-  const label = tick >= 1e-2 && tick <= 1e3 ? `${tick}` : `10<sup>${Math.round(Math.log10(tick))}</sup>`;
-  const ticks = squash(tick) > reach / 3 ? [tick, label] : [5 * tick, `${+(5 * tick).toPrecision(1)}`];
-  const traces = [line(look, slot, states, look.ink), line(look, slot, estimates, look.good, "dot")];
+  const ticks = [-1, 0, 1].map((sign) => sign * (squash(5 * tick) < reach ? 5 * tick : tick));
+  const label = (value) => (value && Math.abs(Math.log10(tick)) > 2 ? value.toExponential(0) : `${+value.toPrecision(1)}`);
+  const traces = [line(look, slot, states, look.ink), line(look, slot, estimates, look.good, "3px,2px")];
   for (const trace of traces) trace.line.width *= 0.75;
   plot("plant", look, traces, {
     ...shared,
     yaxis: {
       range: [-1.08 * reach, 1.08 * reach],
-      tickvals: [-squash(ticks[0]), 0, squash(ticks[0])],
-      ticktext: [`−${ticks[1]}`, "0", ticks[1]],
+      tickvals: ticks.map(squash),
+      ticktext: ticks.map((value) => label(value).replace("+", "").replaceAll("-", "−")),
     },
-    margin: { l: 3.4 },
+    margin: { l: 2.8 },
   });
 }
 

@@ -8,6 +8,7 @@ import numpy as np
 from rfduel.agents.hopping.jammers import true_period
 from rfduel.agents.hopping.model import PlantModel
 from rfduel.live.controls import policies_for
+from rfduel.live.smoothing import AVERAGED_SLOTS, trailing_mean
 from rfduel.live.tape import Tape
 from rfduel.live.waterfall import WATERFALL_SLOTS, read_waterfall
 from rfduel.radio.plan import ChannelPlan
@@ -15,8 +16,7 @@ from rfduel.radio.spectrum import BINS, FLOOR_DBFS, STEP_DB
 from rfduel.scenario import HoppingScenario
 from rfduel.tables import Columns
 
-_HISTORY_SLOTS = 200
-_AVERAGED_SLOTS = 21
+_HISTORY_SLOTS = 160
 _MOST_PHASES, _PHASES_WITHOUT_PERIOD = 32, 8
 _OUTCOMES = np.array(["lost", "held", "unknown", "delivered"])
 
@@ -42,21 +42,19 @@ class HoppingScene:
             "jammer": scenario.jammer.kind,
             "state_spread": self._spread,
             "history_slots": _HISTORY_SLOTS,
-            "averaged_slots": _AVERAGED_SLOTS,
             "waterfall_slots": WATERFALL_SLOTS,
             "most_phases": _MOST_PHASES,
         }
 
     def frame(self, tape: Tape, stop: int, controls: dict[str, Any]) -> dict[str, Any]:
-        rows = tape.rows(max(stop - _HISTORY_SLOTS - _AVERAGED_SLOTS, 0), stop)
+        rows = tape.rows(max(stop - _HISTORY_SLOTS - AVERAGED_SLOTS, 0), stop)
         history = {
             "slot": rows["slot"],
             "state": rows["state"][:, 0],
             "estimate": rows["estimate"][:, 0],
-            "arrived": rows["delivered"],
-            "delivered": _trailing_mean(rows["delivered"]),
-            "throughput": _trailing_mean(rows["reward"]),
-            "genie": _trailing_mean(rows["genie_reward"]),
+            "delivered": trailing_mean(rows["delivered"]),
+            "throughput": trailing_mean(rows["reward"]),
+            "genie": trailing_mean(rows["genie_reward"]),
         }
         return {
             "history": {name: values[-_HISTORY_SLOTS:] for name, values in history.items()},
@@ -109,9 +107,3 @@ class HoppingScene:
             "channels_hz": center_hz + plan.offsets_hz,
             "bandwidth_hz": plan.bandwidth_hz,
         }
-
-
-def _trailing_mean(values: np.ndarray) -> np.ndarray:
-    sums = np.convolve(values, np.ones(_AVERAGED_SLOTS))[: len(values)]
-    means: np.ndarray = sums / np.arange(1, len(values) + 1).clip(max=_AVERAGED_SLOTS)
-    return means

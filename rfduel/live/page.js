@@ -5,6 +5,8 @@ import { byId, currentLook, element } from "./plots.js";
 const PACES = [1, 2, 5, 10, 25, 50, 200, 1000];
 const FRAME_MS = 80;
 const IDLE_MS = 200;
+const RETRY_MS = 2000;
+const LEAST_REST_MS = 15;
 const PATIENCE_MS = 30_000;
 
 const run = await (await fetch("run")).json();
@@ -14,6 +16,7 @@ let frame = null;
 let drawn = "";
 let sending = Promise.resolve();
 let sent = 0;
+let answered = true;
 
 const isLive = () => frame?.status === "live";
 const isPaused = () => (isLive() ? frame.controls.pause : playback.paused);
@@ -61,19 +64,20 @@ function setUp() {
 
   byId("pause").onclick = () => {
     if (isLive()) return send("pause", !isPaused());
+    if (!frame) return;
     playback.paused = !playback.paused;
     if (!playback.paused && playback.row >= frame.rows) playback.row = 1;
   };
-  byId("step").onclick = () => (isLive() ? send("step") : (playback.row = Math.min(playback.row + 1, frame.rows)));
+  byId("step").onclick = () => (isLive() ? send("step") : (playback.row = Math.min(frame.row + 1, frame.rows)));
   byId("pace").onchange = ({ target }) => (isLive() ? send("pace", +target.value || null) : (playback.pace = +target.value));
   byId("position").oninput = ({ target }) => (playback.row = target.valueAsNumber);
-  byId("jamming").onclick = () => send("jamming", !frame.controls.jamming);
+  byId("jamming").onclick = () => send("jamming", byId("jamming").ariaChecked !== "true");
   byId("stop").onclick = () => send("stop");
   byId("theme").onclick = () => {
     document.documentElement.classList.toggle("light");
     redraw();
   };
-  onresize = redraw;
+  new ResizeObserver(redraw).observe(document.querySelector("main"));
   onkeydown = (event) => {
     const id = { " ": "pause", ArrowRight: "step", i: "jamming" }[event.key];
     if (!id || event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, select, button:focus-visible")) return;
@@ -95,14 +99,17 @@ function showPace(pace) {
   Object.assign(select, { key, value: pace ?? 0 });
 }
 
+function status() {
+  if (isLive()) return !answered ? "No answer" : isPaused() ? "Paused" : "● Live";
+  return frame.row === frame.rows ? frame.status[0].toUpperCase() + frame.status.slice(1) : "Playback";
+}
+
 function redraw() {
   if (!frame) return;
-  const [live, paused, ended] = [isLive(), isPaused(), frame.row === frame.rows];
+  const [live, paused] = [isLive(), isPaused()];
   document.body.classList.toggle("live", live);
   byId("slot").textContent = frame.slot.toLocaleString("en");
-  const ending = frame.status[0].toUpperCase() + frame.status.slice(1);
-  byId("status").textContent = live ? (paused ? "Paused" : "● Live") : ended && paused ? ending : "Playback";
-  byId("status").className = live && !paused ? "running" : "";
+  Object.assign(byId("status"), { textContent: status(), className: live && answered && !paused ? "running" : "" });
   byId("pause").textContent = !paused ? "Pause" : live ? "Resume" : "Play";
   byId("step").disabled = !paused;
   byId("steering").disabled = !live;
@@ -120,49 +127,56 @@ function advancePlayback(elapsed_s) {
   playback.paused = playback.row === frame.rows;
 }
 
+/** The next frame's text, or null if there is no answer. */
+async function fetchFrame() {
+  const address = playback.row === null ? "frame" : `frame?row=${Math.floor(playback.row)}`;
+  try {
+    const answer = await fetch(address, { signal: AbortSignal.timeout(PATIENCE_MS) });
+    return answer.ok ? await answer.text() : null;
+  } catch {
+    return null;
+  }
+}
+
+function noteAnswer(came) {
+  if (came === answered) return;
+  answered = came;
+  const silence = isLive()
+    ? "The run does not answer. See its terminal, where Ctrl-C stops it."
+    : "rfduel has ended. To play this run back: rfduel view DIR";
+  notify(came ? null : silence);
+  redraw();
+}
+
 async function nextFrame() {
   await sending;
   const sentBefore = sent;
-  const address = playback.row === null ? "frame" : `frame?row=${Math.floor(playback.row)}`;
-  const answer = await fetch(address, { signal: AbortSignal.timeout(PATIENCE_MS) });
-  if (!answer.ok) throw new Error(answer.statusText);
-  const text = await answer.text();
-  if (sent !== sentBefore || text + playback.paused === drawn) return;
+  const text = await fetchFrame();
+  noteAnswer(text !== null);
+  // A frame from before the latest control would undo that control on the screen.
+  if (text === null || sent !== sentBefore || text + playback.paused === drawn) return;
   const first = frame === null;
   frame = JSON.parse(text);
   if (!isLive() && playback.row === null) {
     Object.assign(playback, first ? { row: 1, paused: false } : { row: frame.rows });
-    if (first && frame.rows > 1) return nextFrame();
+    if (first) return nextFrame();
   }
   drawn = text + playback.paused;
   redraw();
 }
 
-function disconnect() {
-  if (isLive()) {
-    Object.assign(byId("status"), { textContent: "No answer", className: "" });
-    notify("The run does not answer. See its terminal, where Ctrl-C stops it.");
-  } else if (!frame?.error) {
-    notify("rfduel has ended. To play this run back: rfduel view DIR");
+/** A hidden page gets no animation frames, and so asks for nothing. */
+async function follow(before_ms) {
+  const now_ms = performance.now();
+  advancePlayback((now_ms - before_ms) / 1000);
+  try {
+    await nextFrame();
+  } finally {
+    const interval_ms = !answered ? RETRY_MS : isPaused() ? IDLE_MS : FRAME_MS;
+    const wait_ms = Math.max(now_ms + interval_ms - performance.now(), LEAST_REST_MS);
+    setTimeout(() => requestAnimationFrame(() => follow(now_ms)), wait_ms);
   }
-  drawn = "";
 }
 
 setUp();
-for (let before_ms = performance.now(), answered = true; ; ) {
-  const started_ms = performance.now();
-  advancePlayback((started_ms - before_ms) / 1000);
-  before_ms = started_ms;
-  try {
-    await nextFrame();
-    if (!answered) notify(frame.error);
-    answered = true;
-  } catch (error) {
-    if (answered) disconnect();
-    if (answered && !(error instanceof DOMException || /fetch|network|load/i.test(error.message))) console.error(error);
-    answered = false;
-  }
-  const interval_ms = !answered ? 10 * IDLE_MS : isPaused() ? IDLE_MS : FRAME_MS;
-  await new Promise((resolve) => setTimeout(resolve, started_ms + interval_ms - performance.now()));
-  await new Promise(requestAnimationFrame); // a hidden page asks for nothing
-}
+follow(performance.now());

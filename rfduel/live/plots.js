@@ -16,7 +16,7 @@ export function currentLook() {
 
 export function plot(id, look, traces, { xaxis, yaxis, margin, ...layout }) {
   const target = byId(id);
-  const axis = { gridcolor: look.line, zeroline: false, fixedrange: true, ticklabelstandoff: 0.25 * look.rem };
+  const axis = { gridcolor: look.line, zeroline: false, fixedrange: true, ticklabelstandoff: Math.round(look.rem / 4) };
   const margins = Object.entries({ l: 3, r: 0.6, t: 0.3, b: 1.6, ...margin });
   return Plotly.react(
     target,
@@ -48,7 +48,7 @@ export function slotAxis(slots, span) {
   return { range: [first - 0.5, last + 0.5], showgrid: false, tickformat: ",d", tickangle: 0, nticks: last < 1e5 ? 5 : 3 };
 }
 
-/** The presenter's changes as upright lines, labelled if there is `labelColour`. */
+/** The presenter's changes as upright lines, with or without their names. */
 export function changeMarks(changes, { range: [first, last] }, look, colour = look.muted, labelled = false) {
   const shown = changes.filter(({ slot }) => slot > first && slot <= last);
   const shapes = shown.map(({ slot }) => ({

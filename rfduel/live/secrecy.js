@@ -19,28 +19,19 @@ export function draw(run, { scene, changes }, look) {
   drawGoal(run, scene);
 
   const xaxis = slotAxis(slot, run.history_slots);
-  const smooth = (values) => trailingMean(values, run.smoothed_slots);
   const rates = [
-    line(look, slot, smooth(bob_rate), look.ink, "dash"),
-    line(look, slot, smooth(eve_rate), look.spy, "dot"),
-    line(look, slot, smooth(secrecy_rate), look.good),
+    line(look, slot, bob_rate, look.ink, "7px,2px"),
+    line(look, slot, eve_rate, look.spy, "2px,2px"),
+    line(look, slot, secrecy_rate, look.good),
   ];
   const yaxis = { rangemode: "tozero", automargin: true, title: { text: "bit/s/Hz", standoff: 0.4 * look.rem } };
   plot("rates", look, rates, { xaxis, yaxis, ...changeMarks(changes, xaxis, look) });
   const utilities = [
-    { x: slot, y: utility, mode: "markers", marker: { color: look.good, opacity: 0.4, size: 0.25 * look.rem } },
-    line(look, slot, smooth(utility), look.good),
+    line(look, slot, utility, look.good),
     ...(goal ? [line(look, xaxis.range, [goal.utility, goal.utility], look.goal, "dash")] : []),
   ];
   const marks = changeMarks(changes, xaxis, look, look.muted, true);
-  plot("utility", look, utilities, { xaxis, yaxis: { automargin: true }, margin: { l: 2 }, ...marks });
-}
-
-function trailingMean(values, count) {
-  return values.map((_, index) => {
-    const known = values.slice(Math.max(index - count + 1, 0), index + 1).filter((value) => value !== null);
-    return known.length ? known.reduce((sum, value) => sum + value) / known.length : null;
-  });
+  plot("utility", look, utilities, { xaxis, yaxis: { rangemode: "tozero", automargin: true }, margin: { l: 2 }, ...marks });
 }
 
 function drawLayout(run, { positions_m, modes, jam_probability, power }, look) {
@@ -61,7 +52,7 @@ function drawLayout(run, { positions_m, modes, jam_probability, power }, look) {
     line(look, ...path(inMode("e").map((spy) => [alice, spy])), look.spy, "dot"),
     line(look, ...path(inMode("j").map((spy) => [spy, bob])), look.jam, "dash"),
     link,
-    nodes([alice], "circle", `${look.good}38`, 1.6 + 3.4 * share),
+    nodes([alice], "circle", `${look.good}38`, 1.6 + 2.6 * share),
     nodes([alice], "circle", look.good),
     nodes([bob], "square", look.ink, 1.4),
     nodes(inMode("e"), "triangle-up", look.spy, 1.8),
@@ -72,13 +63,11 @@ function drawLayout(run, { positions_m, modes, jam_probability, power }, look) {
   const extents = [0, 1].map((axis) => all.map((place) => place[axis]));
   const span = Math.max(...extents.map((values) => Math.max(...values) - Math.min(...values))) || 1;
   const [xRange, yRange] = extents.map((values) => [Math.min(...values) - 0.17 * span, Math.max(...values) + 0.17 * span]);
-  const names = ["<b>Alice</b>", "<b>Bob</b>", ...jam_probability.map((chance, index) => `<b>E${index}</b> jams ${percent(chance)}`)];
+  const names = ["Alice", "Bob", ...jam_probability.map((chance, index) => `E${index} jams ${percent(chance)}`)];
   const annotations = spies.length > MOST_NAMED ? names.slice(0, 2) : names;
-  // A label goes above its node or below, whichever is away from the nearest other node.
-  const above = (place) => {
-    const distance = (other) => Math.hypot(other[0] - place[0], other[1] - place[1]);
-    return places.filter((other) => other !== place).sort((a, b) => distance(a) - distance(b))[0][1] <= place[1];
-  };
+  // A label goes above its node, unless another node or the link is in the way.
+  const covered = ([x, y], [otherX, otherY]) => otherY > y && otherY - y < 0.15 * span && Math.abs(otherX - x) < 0.15 * span;
+  const above = (place, node) => (node < 2 ? place[1] >= places[1 - node][1] : !places.some((other) => covered(place, other)));
   const axis = (range) => ({ range, visible: scaled, ticksuffix: " m", nticks: 6 });
   plot("layout", look, traces, {
     xaxis: axis(xRange),
@@ -86,7 +75,7 @@ function drawLayout(run, { positions_m, modes, jam_probability, power }, look) {
     margin: { l: scaled ? 3.8 : 0.6 },
     annotations: annotations.map((text, node) => ({
       text, x: places[node][0], y: places[node][1], showarrow: false,
-      yshift: (above(places[node]) ? 1.6 : -1.6) * look.rem, bgcolor: `${look.card}c0`, font: { color: look.ink },
+      yshift: (above(places[node], node) ? 1 : -1) * (node ? 1.7 : 2.8) * look.rem, bgcolor: look.card, font: { color: look.ink },
     })),
   });
 }
@@ -103,20 +92,20 @@ function drawPowers({ powers }, { power_probability, equilibrium }, look) {
     x: powers.indexOf(equilibrium.power), y: 1.23, text: "★", showarrow: false, font: { color: look.goal, size: 1.4 * look.rem },
   };
   plot("powers", look, [bars], {
-    xaxis: { tickvals: labelled, ticktext: labelled.map((level) => `${+powers[level].toPrecision(3)}`), tickangle: 0 },
+    xaxis: { tickvals: labelled, ticktext: labelled.map((level) => `${+powers[level].toPrecision(3)}`), tickangle: 0, showgrid: false },
     yaxis: { range: [0, 1.32], tickvals: [0, 0.5, 1], tickformat: ".0%" },
     margin: { l: 3.2 },
     annotations: star ? [star] : [],
   });
 }
 
-function drawGoal(run, { power, modes, history, equilibrium: goal }) {
+function drawGoal(run, { power, modes, utility, equilibrium: goal }) {
   const sign = (chance) => (chance === 1 ? element("span", "✖", "jam") : chance === 0 ? element("span", "▲", "spy") : percent(chance));
   const signs = (chances) => chances.flatMap((chance) => [sign(chance), " "]);
   byId("power-now").textContent = +power.toPrecision(3);
   byId("modes-now").replaceChildren(...signs([...modes].map((mode) => +(mode === "j"))));
-  byId("utility-now").textContent = fixed(history.utility.at(-1), 3);
-  byId("reached-text").textContent = goal ? `of the last ${run.averaged_slots} slots are as good` : "Too large to solve here: use rfduel solve.";
+  byId("utility-now").textContent = fixed(utility, 3);
+  byId("reached-text").textContent = goal ? `of the last ${run.recent_slots} slots at equilibrium` : "Too large to solve here: use rfduel solve.";
   if (!goal) return;
   byId("power-goal").textContent = +goal.power.toPrecision(3);
   byId("modes-goal").replaceChildren(...signs(goal.jam_probability));

@@ -8,12 +8,13 @@ import numpy as np
 from rfduel.agents.secrecy.equilibria import Equilibria, equilibria_of
 from rfduel.agents.secrecy.geometry import Geometry
 from rfduel.agents.secrecy.payoffs import profile_of
+from rfduel.live.smoothing import AVERAGED_SLOTS, trailing_mean
 from rfduel.live.tape import Tape
 from rfduel.scenario import SecrecyScenario
 
-_HISTORY_SLOTS = 400
+_HISTORY_SLOTS = 600
 _RECENT_SLOTS = 40
-_SMOOTHED_SLOTS = 15
+_CURVES = ("bob_rate", "eve_rate", "secrecy_rate", "utility")
 _MOST_SOLVED_OUTCOMES = 2**14
 """Powers times profiles. A larger game takes too long to solve between two frames."""
 
@@ -40,17 +41,16 @@ class SecrecyScene:
             "policy": scenario.alice.policy,
             "places_m": places_m,
             "history_slots": _HISTORY_SLOTS,
-            "averaged_slots": _RECENT_SLOTS,
-            "smoothed_slots": _SMOOTHED_SLOTS,
+            "recent_slots": _RECENT_SLOTS,
         }
 
     def frame(self, tape: Tape, stop: int, controls: dict[str, Any]) -> dict[str, Any]:
-        rows = tape.rows(max(stop - _HISTORY_SLOTS, 0), stop)
+        rows = tape.rows(max(stop - _HISTORY_SLOTS - AVERAGED_SLOTS, 0), stop)
         slot = int(rows["slot"][-1])
+        history = {"slot": rows["slot"]} | {name: trailing_mean(rows[name]) for name in _CURVES}
         frame = {
-            "history": {
-                name: rows[name] for name in ("slot", "bob_rate", "eve_rate", "secrecy_rate", "utility")
-            },
+            "history": {name: values[-_HISTORY_SLOTS:] for name, values in history.items()},
+            "utility": rows["utility"][-1],
             "positions_m": self._geometry.positions_m(slot)[0],
             "power": rows["power"][-1],
             "modes": str(rows["modes"][-1]),

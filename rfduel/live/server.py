@@ -4,11 +4,11 @@ The page asks for each frame when it has drawn the last, so a slow or closed bro
 """
 
 import asyncio
-import importlib.util
 import secrets
 import threading
 import time
 from concurrent.futures import Future
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -23,11 +23,10 @@ _MAX_BODY_BYTES = 2**17
 _MOST_SHARE = 0.025
 """Of a playing run's time that frames may take, however many pages ask for them."""
 _LONGEST_REST_S = 2.0
-_FAREWELL_S = 1.0
-_EMPTY_STYLE = "'sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU='"  # Plotly fills one through the CSSOM
+_FAREWELL_S = 2.0
 _HEADERS = {
     "Content-Security-Policy": (
-        f"default-src 'none'; script-src 'self'; style-src 'self' {_EMPTY_STYLE}; img-src data:; "
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src data:; "
         "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
     ),
     "Cross-Origin-Opener-Policy": "same-origin",
@@ -151,10 +150,6 @@ class _Handler(web.RequestHandler):
 
 
 def _page_files() -> dict[str, Path]:
-    plotly = importlib.util.find_spec("plotly")
-    assert plotly and plotly.origin
-    paths = [
-        *Path(__file__).parent.iterdir(),
-        Path(plotly.origin).with_name("package_data") / "plotly.min.js",
-    ]
+    plotly = metadata.distribution("plotly").locate_file("plotly/package_data/plotly.min.js")
+    paths = [*Path(__file__).parent.iterdir(), Path(str(plotly))]
     return {path.name: path for path in paths if path.suffix in _TYPES}

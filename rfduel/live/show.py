@@ -55,7 +55,7 @@ class LiveView:
 
     def direct(self, match: Match, folder: RunFolder, slot_s: float | None) -> Director:
         """Called by the run, once its agents are ready."""
-        stage = Stage(folder.path, match.setup.scenario, folder._summary)
+        stage = Stage(folder.path, match.setup.scenario, folder.summary)
         pace = stage.scene.talk_pace if self._pace == "talk" else self._pace
         stage.director = director = Director(match, folder, slot_s, pace, self._deadline_s(match))
         self._serve(stage).watched.wait(self._wait_s)

@@ -3,17 +3,20 @@
 import { byId, changeMarks, plot, slotAxis } from "./plots.js";
 
 // A waterfall is dark in either theme, and only its lightness carries the level.
-const LEVELS = [[0, "#070b16"], [0.2, "#0e1a36"], [0.55, "#2b4f8a"], [0.8, "#7fa3d1"], [1, "#ffffff"]];
+const LEVELS = ["#05070f", "#12143a", "#43258a", "#82339a", "#c04a6e", "#ea7f35", "#ffe2a0"];
+const PALETTE = palette();
 const [NIGHT, LANE, WHITE, GOOD, JAM] = ["#070b16", "#141f38", "#ffffff", "#56b4e9", "#f59a23"];
 const LEAST_RANGE_DB = 30;
 const MOST_LABELS = 12;
+const MOST_COLUMNS = 1024;
 
 export function drawWaterfall(run, { slot, channel, outcome, jammed, spectra }, changes, look) {
   byId("air-title").textContent = spectra ? "Spectrum at the estimator" : "Channel occupancy";
+  byId("scale").hidden = !spectra;
   const channels = [...Array(run.channels).keys()];
   const heights = spectra ? spectra.channels_hz.map((hz) => hz / 1e6) : channels;
-  const half = spectra ? spectra.bandwidth_hz / 1.7e6 : 0.4;
-  const range = [heights[0] - (spectra ? 2.6 * half : 0.55), heights.at(-1) + (spectra ? 2.6 * half : 0.55)];
+  const half = spectra ? spectra.bandwidth_hz / 1.5e6 : 0.4;
+  const range = [heights[0] - (spectra ? 1.9 * half : 0.55), heights.at(-1) + (spectra ? 1.9 * half : 0.55)];
   const xaxis = { ...slotAxis(slot, run.waterfall_slots), nticks: slot.at(-1) < 1e5 ? 9 : 5 };
 
   const box = (x0, x1, y) => [[x0, y - half], [x1, y - half], [x1, y + half], [x0, y + half], [x0, y - half], [null, null]];
@@ -21,10 +24,10 @@ export function drawWaterfall(run, { slot, channel, outcome, jammed, spectra }, 
   const lanes = boxes(heights.flatMap((y) => box(...xaxis.range, y)), { fill: "toself", fillcolor: LANE, line: { width: 0 } });
   const jams = boxes(
     jammed.flatMap(([row, index]) => box(slot[row] - 0.42, slot[row] + 0.42, heights[index])),
-    { line: { color: JAM, width: 0.11 * look.rem }, ...(spectra ? {} : { fill: "toself", fillcolor: "#f59a2355" }) },
+    { line: { color: JAM, width: 0.1 * look.rem }, ...(spectra ? {} : { fill: "toself", fillcolor: "#f59a2355" }) },
   );
 
-  const size = look.rem * Math.min(0.85, 9 / Math.sqrt(8 * run.channels));
+  const size = look.rem * Math.min(0.8, 9 / Math.sqrt(8 * run.channels));
   const marks = Object.entries({
     delivered: { symbol: "circle", color: GOOD, line: { color: NIGHT, width: size / 7 } },
     held: { symbol: "circle", color: NIGHT, line: { color: WHITE, width: size / 6 } },
@@ -38,44 +41,58 @@ export function drawWaterfall(run, { slot, channel, outcome, jammed, spectra }, 
 
   const labelled = channels.filter((index) => index % Math.ceil(run.channels / MOST_LABELS) === 0);
   const frequency = (index) => (spectra && run.channels <= 6 ? `<br>${heights[index].toFixed(2)} MHz` : "");
-  plot("waterfall", look, [spectra ? heatmap(spectra, look) : lanes, jams, ...marks], {
+  plot("waterfall", look, [...(spectra ? [] : [lanes]), jams, ...marks], {
     xaxis,
     yaxis: {
       range,
       showgrid: false,
       tickvals: labelled.map((index) => heights[index]),
-      ticktext: labelled.map((index) => `<b>ch ${index}</b>${frequency(index)}`),
+      ticktext: labelled.map((index) => `ch ${index}${frequency(index)}`),
     },
-    margin: spectra ? { l: run.channels <= 6 ? 6 : 3.4, r: 3.8 } : { l: 3.4 },
+    margin: { l: frequency(0) ? 6.3 : 3.4, r: 0.3 },
+    images: spectra ? [picture(spectra)] : [],
     plot_bgcolor: NIGHT,
     ...changeMarks(changes, xaxis, look, WHITE, true),
   });
 }
 
-function heatmap({ slot, levels, range, floor_dbfs, step_db, lowest_hz, bin_hz }, look) {
-  const steps = Uint8Array.from(atob(levels), (letter) => letter.charCodeAt(0));
+/** The spectra as a picture with a pixel for each slot and bin. A slot without samples stays blank. */
+function picture({ slot, levels, range, floor_dbfs, step_db, lowest_hz, bin_hz }) {
+  const steps = atob(levels);
   const bins = steps.length / slot.length;
+  const width = slot.at(-1) - slot[0] + 1;
+  const columns = Math.min(width, MOST_COLUMNS);
   const dbfs = (step) => floor_dbfs + step * step_db;
-  const lines = slot.map((_, row) => Float32Array.from(steps.subarray(row * bins, (row + 1) * bins), dbfs));
-  // A slot that was missed, or whose samples were, stays blank.
-  const blank = new Float32Array(bins).fill(floor_dbfs);
-  const columns = slot.flatMap((number, row) => [
-    ...(row && number > slot[row - 1] + 1 ? [[number - 0.5, blank]] : []),
-    [number + 0.5, lines[row]],
-  ]);
-  const zmin = 5 * Math.floor(dbfs(range[0]) / 5);
+  const low = 5 * Math.round(dbfs(range[0]) / 5) - 5;
+  const high = Math.max(10 * Math.ceil(dbfs(range[1]) / 10), low + LEAST_RANGE_DB);
+  const image = new ImageData(columns, bins);
+  const pixels = new Uint32Array(image.data.buffer);
+  slot.forEach((number, row) => {
+    const column = Math.floor(((number - slot[0]) * columns) / width);
+    for (let bin = 0; bin < bins; bin++) {
+      const share = (dbfs(steps.charCodeAt(row * bins + bin)) - low) / (high - low);
+      pixels[(bins - 1 - bin) * columns + column] = PALETTE[Math.round(255 * Math.min(Math.max(share, 0), 1))];
+    }
+  });
+  const context = canvas(columns, bins);
+  context.putImageData(image, 0, 0);
+  const [top, bar, bottom] = byId("scale").children;
+  [top.textContent, bottom.textContent] = [high, low].map((level) => `${level}`.replace("-", "−"));
+  bar.style.background = `linear-gradient(to top, ${LEVELS})`;
   return {
-    type: "heatmap",
-    z: columns.map(([, line]) => line),
-    transpose: true,
-    x: [slot[0] - 0.5, ...columns.map(([edge]) => edge)],
-    y0: lowest_hz / 1e6,
-    dy: bin_hz / 1e6,
-    zmin,
-    zmax: Math.max(5 * Math.ceil(dbfs(range[1]) / 5), zmin + LEAST_RANGE_DB),
-    colorscale: LEVELS,
-    colorbar: {
-      title: { text: "dBFS" }, thickness: 0.6 * look.rem, outlinewidth: 0, x: 1, xpad: 0.4 * look.rem, ypad: 0, nticks: 5,
-    },
+    source: context.canvas.toDataURL(), layer: "below", sizing: "stretch", xref: "x", yref: "y",
+    x: slot[0] - 0.5, sizex: width, y: (lowest_hz + (bins - 0.5) * bin_hz) / 1e6, sizey: (bins * bin_hz) / 1e6,
   };
+}
+
+function canvas(width, height) {
+  return Object.assign(document.createElement("canvas"), { width, height }).getContext("2d", { willReadFrequently: true });
+}
+
+function palette() {
+  const context = canvas(256, 1);
+  context.fillStyle = context.createLinearGradient(0, 0, 256, 0);
+  LEVELS.forEach((colour, index) => context.fillStyle.addColorStop(index / (LEVELS.length - 1), colour));
+  context.fillRect(0, 0, 256, 1);
+  return new Uint32Array(context.getImageData(0, 0, 256, 1).data.buffer);
 }
