@@ -29,7 +29,7 @@ test-slow: .venv/installed-dev system-packages
 
 # The acceptance suite on your own radios, which it makes transmit: make accept BENCH=lab.toml ARM=yes
 accept: .venv/installed-dev
-	RFDUEL_BENCH='$(BENCH)' RFDUEL_ARM='$(ARM)' $(BIN)/pytest tests/acceptance
+	$(BIN)/pytest tests/acceptance --bench '$(BENCH)' $(if $(filter yes,$(ARM)),--arm)
 
 bench: .venv/installed-dev system-packages
 	$(BIN)/python -m benchmarks

@@ -1,16 +1,24 @@
-"""Typed decorators for numba functions."""
+"""Typed decorators for numba functions, cached on disk and compiled by one process at a time."""
 
-from collections.abc import Callable
+import contextlib
+import fcntl
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.compiler_lock import global_compiler_lock
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+_LOCK_TIMEOUT_S = 30.0
+_locked_files: set[str] = set()
 
 
 def kernel(function: Function) -> Function:
     """Compile with IEEE arithmetic in the order written, so that a row has the same bits in any batch."""
-    return cast(Function, numba.njit(cache=True, error_model="numpy")(function))
+    return _compiled(function)
 
 
 def slot_kernel(function: Function) -> Function:
@@ -18,10 +26,50 @@ def slot_kernel(function: Function) -> Function:
 
     For a single run, counting references to the arguments would be a quarter of the slot's time.
     """
-    return cast(Function, numba.njit(cache=True, error_model="numpy", _nrt=False)(function))
+    return _compiled(function, _nrt=False)
 
 
 def simd_kernel(function: Function) -> Function:
     """Compile with sums reordered for SIMD. For the samples of one run, never across the runs axis."""
-    reorder = {"reassoc", "contract", "arcp", "nsz"}
-    return cast(Function, numba.njit(cache=True, error_model="numpy", nogil=True, fastmath=reorder)(function))
+    return _compiled(function, nogil=True, fastmath={"reassoc", "contract", "arcp", "nsz"})
+
+
+def _compiled(function: Function, **options: Any) -> Function:
+    dispatcher = numba.njit(cache=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    if numba.config.DISABLE_JIT:
+        return function
+    compile_or_load = dispatcher.compile
+
+    def compile_in_turn(signature: Any) -> Any:
+        # Agents that start together would each compile the same kernel, and race to write its cache.
+        with global_compiler_lock:
+            dispatcher.targetctx.refresh()  # slow the first time, and needs no turn
+            with _turn_at(function.__code__.co_filename):
+                return compile_or_load(signature)
+
+    dispatcher.compile = compile_in_turn
+    return cast(Function, dispatcher)
+
+
+@contextlib.contextmanager
+def _turn_at(source: str) -> Iterator[None]:
+    """Lock a source file against other processes. Imports form no cycle, so neither do these locks."""
+    if source in _locked_files:
+        yield
+        return
+    with Path(source).open("rb") as file:
+        deadline_s = time.monotonic() + _LOCK_TIMEOUT_S  # its holder may be suspended
+        while time.monotonic() < deadline_s:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                time.sleep(0.005)
+                continue
+            except OSError:  # some network file systems have no locks
+                pass
+            break
+        _locked_files.add(source)
+        try:
+            yield
+        finally:
+            _locked_files.remove(source)

@@ -60,6 +60,8 @@ def _with_exit_status(command: Callable[..., None]) -> Callable[..., None]:
     def guarded(*arguments: object, **options: object) -> None:
         try:
             command(*arguments, **options)
+        except BrokenPipeError:
+            raise  # typer ends quietly, as after `| head`
         except (RfduelError, OSError, KeyboardInterrupt) as error:
             interrupted = isinstance(error, KeyboardInterrupt)
             message = "interrupted" if interrupted else str(error)
