@@ -90,7 +90,7 @@ class JammerSettings(Settings, kw_only=True):
 class SensorSettings(Settings, kw_only=True):
     policy: Name = Name("adaptive")
     period: Period | None = None
-    """The jammer's period as the sensor is told it. Unless given, `adaptive` has none; others the true one."""
+    """The jammer's period as the sensor is told it. Unless given, all but `adaptive` know the true one."""
     temperature: Positive = 500.0
     cooling: Annotated[float, Meta(gt=0, le=1)] = 0.95
     jammed_update: Literal["skip", "zero"] = "skip"

@@ -1,4 +1,4 @@
-"""Textbook learners as baselines. They are told the period and the rewards' scale, and learn each phase apart.
+"""Textbook learners as baselines: told the period and the rewards' scale, they learn each phase apart.
 
 Rewards are divided by that scale, and a slot without an acknowledgement counts as 0. `exploration` and
 `memory` are the sensor's settings of those names, with a default for each learner.
