@@ -16,12 +16,46 @@ import signal
 import socket
 import sys
 import threading
+import time
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 import SoapySDR
 
 _SHUTDOWN_LIMIT_S = 2
+
+
+class Attendance:
+    """Notes where the radio went unread for `limit_s`: this process was held up, or the graph was full."""
+
+    def __init__(self, counts: Callable[[], tuple[int, int]], full: int, limit_s: float) -> None:
+        self._counts, self._full, self._limit_s = counts, full, limit_s
+        self._read_at, self._position = time.monotonic(), 0
+        self._doubt: tuple[int, int] | None = None
+        self._lock = threading.Lock()
+        threading.Thread(target=self._watch, daemon=True).start()
+
+    def absence(self) -> tuple[int, int] | None:
+        """Two positions in the stream, between which lies every absence since the last call."""
+        self._look()
+        with self._lock:
+            doubt, self._doubt = self._doubt, None
+        return doubt
+
+    def _watch(self) -> None:
+        with suppress(KeyError):  # the graph has been shut down
+            while True:
+                time.sleep(self._limit_s / 8)
+                self._look()
+
+    def _look(self) -> None:
+        with self._lock:
+            (entered, left), now = self._counts(), time.monotonic()
+            if now - self._read_at > self._limit_s:
+                self._doubt = (self._doubt[0] if self._doubt else self._position, entered)
+            if entered != self._position or entered - left < self._full:
+                self._read_at, self._position = now, entered
 
 
 class Host:
@@ -45,6 +79,7 @@ class Host:
     def start_receiver(self, block: int) -> None:
         """Some drivers wait until a read is full, and one keeps a half-read block, so reads are one block."""
         graph = self._halves["receiver"]
+        graph.rx_radio.set_max_output_buffer(0)  # a start leaves a limit behind, which overrides the least
         graph.rx_radio.set_min_output_buffer(4 * block)
         graph.rx_radio.set_min_noutput_items(block)
         graph.rx_radio.set_max_noutput_items(block)
@@ -62,6 +97,9 @@ class Host:
         """The items that have entered the receiver, and those that have left it."""
         graph = self._halves["receiver"]
         return graph.rx_radio.nitems_written(0), graph.rx_stream.nitems_read(0)
+
+    def attendance(self, block: int, limit_s: float) -> Attendance:
+        return Attendance(self.received, 3 * block, limit_s)
 
     def start_transmitter(self, length_tag: str, buffer: int) -> None:
         graph = self._halves["transmitter"]

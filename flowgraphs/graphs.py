@@ -9,9 +9,8 @@ from pathlib import Path
 from rfduel.core.errors import InputError
 from rfduel.flowgraphs.install import find_grcc, python_command
 
-TRANSCEIVER, SENSOR, MONITOR = (
-    Path(__file__).with_name(f"{name}.grc") for name in ("transceiver", "sensor", "monitor")
-)
+SHIPPED = {name: Path(__file__).with_name(f"{name}.grc") for name in ("transceiver", "sensor", "monitor")}
+TRANSCEIVER, SENSOR, MONITOR = SHIPPED.values()
 
 _COMPILER = Path(__file__).with_name("child_compiler.py")
 _COMPILE_TIMEOUT_S = 120

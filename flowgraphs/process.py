@@ -30,7 +30,7 @@ _EXIT_TIMEOUT_S = 0.7
 _LONGEST_SOCKET_FOLDER = 70  # a socket's whole path may have about 100 bytes
 _LOG_TAIL = 4096
 # gr-soapy's sink never initialises its count of samples left in a burst. A negative one would be fatal.
-_ZEROED_MEMORY = {"MALLOC_PERTURB_": "255"}
+_ZEROED_MEMORY = {"GLIBC_TUNABLES": "glibc.malloc.perturb=255:glibc.malloc.tcache_count=0"}
 # A failing driver or block is only logged, and the graph then carries on or hangs.
 _LOGGED_FAILURE = re.compile(r"(?:Soapy \w+ error: |\[ERROR\] | :error: )(.*)\n")
 _MARKS = re.compile(r"(?<![A-Za-z])(?:t[PG]|s[OU])+")
@@ -57,7 +57,7 @@ class FlowgraphProcess:
         self.marks = Counter[str]()
         """How often gr-soapy has printed each of its two-letter warnings."""
         self._log, self._failure = "", ""
-        self._in_step = True
+        self._in_step, self._heeding = True, False
         self._lock = threading.RLock()
         short = len(os.fsencode(tempfile.gettempdir())) <= _LONGEST_SOCKET_FOLDER
         self._folder = tempfile.mkdtemp(prefix="rfduel-graph-", dir=None if short else "/tmp")
@@ -98,11 +98,13 @@ class FlowgraphProcess:
             self._in_step = True
             if error is not None:
                 raise RuntimeError(error)
-            if method == "open":  # other drivers may have complained while SoapySDR searched
-                self._read_log()
-                self._failure = ""
             self.check()
             return result
+
+    def heed_log(self) -> None:
+        """From now on a logged error is a failure. While SoapySDR searched, it may have been any driver's."""
+        self._read_log()
+        self._heeding = True
 
     def check(self) -> None:
         """Raise `RunError` if the child has died, or has logged a failure."""
@@ -146,7 +148,7 @@ class FlowgraphProcess:
             elif time.monotonic() > deadline:
                 self.check()
                 raise self.error(f"has hung: it has not answered for {self.timeout_s:g} s")
-            if self._log_fd in ready and not self._read_log():
+            if self._log_fd in ready:
                 self.check()
         return reply
 
@@ -160,7 +162,7 @@ class FlowgraphProcess:
         self.marks.update(re.findall("..", "".join(_MARKS.findall(text))))
         text = _MARKS.sub("", text)
         unfinished = self._log.rpartition("\n")[2]
-        if not self._failure and (failure := _LOGGED_FAILURE.search(unfinished + text)):
+        if self._heeding and not self._failure and (failure := _LOGGED_FAILURE.search(unfinished + text)):
             self._failure = failure[1]
         self._log = (self._log + text)[-_LOG_TAIL:]
         return bool(printed)

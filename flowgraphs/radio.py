@@ -19,7 +19,7 @@ from rfduel.radio.soapy.profiles import join_args, parse_args, profile_for
 from rfduel.radio.soapy.streams import RxStream
 from rfduel.radio.soapy.tuning import RadioSettings
 
-_SHORTEST_READ_S = 0.001  # each read wakes five threads
+_SHORTEST_READ_S, _LONGEST_READ_S = 0.001, 0.005  # each read wakes five threads
 
 
 class FlowgraphRadio:
@@ -61,11 +61,13 @@ class FlowgraphRadio:
         settings, profile, host = self.settings, self.profile, self.process.host
         arguments = {**profile.device_args, **parse_args(settings.device)}
         device = self.device = host.open(join_args(arguments))
+        self.process.heed_log()
         self.gains_db = tuning.configure(device, settings, self._permit)
         probe = RxStream(device, settings.device, profile, settings.sample_rate)
         device.closeStream(probe.stream)
         self.rx_queue = probe.block * profile.rx_queue_blocks
-        self.rx_block = probe.block * max(1, round(_SHORTEST_READ_S * settings.sample_rate / probe.block))
+        read_s = max(_SHORTEST_READ_S, min(profile.rx_latency_s, _LONGEST_READ_S))
+        self.rx_block = probe.block * max(1, round(read_s * settings.sample_rate / probe.block))
         self.half_duplex = bool(self._permit) and (profile.half_duplex or not device.getFullDuplex(TX, 0))
         shared = {
             "driver": arguments["driver"],

@@ -116,7 +116,7 @@ class Transmitter:
             self._moved_at = time.monotonic()
         elif time.monotonic() - self._moved_at > STALL_S:
             raise self._process.error(
-                f"has hung or drops samples: {self._sent} went in, and for {STALL_S:g} s only {taken} came out"
+                f"has hung or drops samples: {self._sent} went in, and only {taken} came out"
             )
 
     def _rest(self, samples: float) -> None:
