@@ -27,6 +27,7 @@ LONGEST_TIME_LIMIT_S = 7 * 24 * 3600
 
 _ROLES = ("sensor", "estimator", "jammer", "alice", "bob", "eavesdropper0")
 _LOWEST_FREQUENCY_HZ = 1e6
+_LOWEST_BAND_EDGE_HZ = 9e3
 _LOWEST_SAMPLE_RATE = 1e5
 _VIRTUAL_ATTENUATION_DB = 40.0
 
@@ -81,7 +82,7 @@ class Bench(Settings, kw_only=True):
         if self.format != FORMAT_VERSION:
             raise SettingError("format", f"is {self.format}, and this rfduel reads {FORMAT_VERSION}")
         _check_unit("band_hz", self.band_hz[1], _LOWEST_FREQUENCY_HZ, "Hz", "902e6 for 902 MHz")
-        _check_unit("band_hz", self.band_hz[0], self.band_hz[1] / 1e4, "Hz", "902e6 for 902 MHz")
+        _check_unit("band_hz", self.band_hz[0], _LOWEST_BAND_EDGE_HZ, "Hz", "902e6 for 902 MHz")
         check_tuning(self.center_hz, self.sample_rate)
         if self.band_hz[0] >= self.band_hz[1]:
             raise SettingError("band_hz", "must give the lower edge first, then the upper")

@@ -89,6 +89,10 @@ class Interlock:
         if not abs(offset_ppm) <= MOST_CORRECTION_PPM:
             raise InputError(f"{role}: a carrier offset of {offset_ppm:.0f} ppm is too large to correct")
         center_hz = float(round(self.bench.center_hz / (1 + 1e-6 * offset_ppm)))
+        try:
+            self._check_spectrum(center_hz)
+        except SettingError as error:
+            raise InputError(f"{self.name}: with {role}'s clock corrected, {error}") from None
         settings = replace(self.bench.radio_settings(role), center_hz=center_hz)
         if not self.transmits(role):
             return settings, None

@@ -9,8 +9,8 @@ from pathlib import Path
 from rfduel.agents.agent import Agent, Findings, FrontEnd, Gather
 from rfduel.agents.game import Game
 from rfduel.backends import Backend, Setup
-from rfduel.backends.bench_levels import BenchLevels, channel_count
-from rfduel.backends.bench_role import BenchRole
+from rfduel.backends.bench_levels import BenchLevels
+from rfduel.backends.bench_role import BenchRole, channel_count, levels_of
 from rfduel.core.errors import InputError, RunError
 from rfduel.core.settings import to_toml
 from rfduel.hil.bench import Bench
@@ -80,7 +80,7 @@ class BenchBackend(Backend):
         if setup.folder:
             Path(setup.folder, CALIBRATION_FILE).write_text(to_toml(calibration), encoding="utf-8")
         self._bench = interlock.bench
-        self.levels = BenchLevels(setup.scenario, calibration, self._bench.channel == "emulated")
+        self.levels = levels_of(setup.scenario, calibration, self._bench.channel == "emulated")
         if not calibrating:
             _check_heard(calibration, *setup.scenario.roles[:2])
             sounding.settle(calibration)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 import numpy as np
@@ -16,20 +16,33 @@ from rfduel.agents.hopping.samples import hopping_front_end
 from rfduel.agents.secrecy.samples import secrecy_front_end
 from rfduel.agents.stations import Rig
 from rfduel.backends import Setup
+from rfduel.backends.bench_hopping import HoppingLevels
 from rfduel.backends.bench_levels import BenchLevels, Levels
+from rfduel.backends.bench_secrecy import SecrecyLevels
 from rfduel.backends.iq import IqBackend
 from rfduel.core.arrays import Emission, Samples
 from rfduel.core.streams import bits, stream_keys
 from rfduel.hil.calibration import Calibration
-from rfduel.hil.interlock import Interlock
+from rfduel.hil.interlock import Interlock, bench_plan
 from rfduel.hil.post import Post
 from rfduel.hil.probe import Probe, Settle, Step
 from rfduel.radio.modem import FULL_AMPLITUDE
 from rfduel.radio.receiver_log import RECORDINGS_FOLDER
 from rfduel.radio.waveforms import PEAK
-from rfduel.scenario import SecrecyScenario
+from rfduel.scenario import HoppingScenario, Scenario, SecrecyScenario
 from rfduel.sim.ether import EtherDevice, EtherSettings, Injected, Paths
 from rfduel.sim.ether_channel import add_noise
+
+
+def channel_count(scenario: Scenario) -> int:
+    return scenario.channels.count if isinstance(scenario, HoppingScenario) else 1
+
+
+def levels_of(scenario: Scenario, calibration: Calibration, emulated: bool) -> BenchLevels:
+    plan = bench_plan(channel_count(scenario), calibration.sample_rate, calibration.center_hz)
+    if isinstance(scenario, HoppingScenario):
+        return HoppingLevels(scenario, plan, calibration, emulated)
+    return SecrecyLevels(scenario, plan, calibration, emulated)
 
 
 class BenchRole(FrontEnd):
@@ -84,7 +97,7 @@ class BenchRole(FrontEnd):
     def _on_radio(self, post: Post, calibration: Calibration) -> FrontEnd:
         setup, role, seeds = self._setup, self._role, self._game.seeds
         scenario, bench, plan = setup.scenario, self._interlock.bench, self._interlock.plan
-        levels = BenchLevels(scenario, calibration, bench.channel == "emulated")
+        levels = levels_of(scenario, calibration, bench.channel == "emulated")
         own, key = levels.of(role), stream_keys(seeds, f"{role}.ether")[0]
         node = scenario.roles.index(role)
         paths = Paths(EtherSettings(), plan.sample_rate, node, key, lambda slot: own(slot).injected)
@@ -97,7 +110,9 @@ class BenchRole(FrontEnd):
         )
         if isinstance(scenario, SecrecyScenario):
             return secrecy_front_end(scenario, rig)
-        emulated = EmulatedChannels(scenario.channels, seeds, scenario.signal, levels.full_snr_db())
+        emulated = EmulatedChannels(
+            scenario.channels, seeds, scenario.signal, cast(HoppingLevels, levels).full_snr_db
+        )
         return hopping_front_end(scenario, rig, emulated if levels.emulated else None)
 
 

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from rfduel.backends import Setup
-from rfduel.backends.bench_levels import BenchLevels
+from rfduel.backends.bench_role import levels_of
 from rfduel.core.errors import InputError
 from rfduel.hil.calibration import CALIBRATION_FILE, Calibration, link_rows, load_calibration, station_rows
 from rfduel.hil.sounding_signals import STEPS_DB
@@ -52,7 +52,7 @@ def write_calibration_report(folder: Path, calibration: Calibration, unreached: 
 def _prediction(run: Run, calibration: Calibration, measured: bool) -> Section:
     scenario, slots, title = run.scenario, run.summary["slots"], "Prediction beside bench"
     if measured:
-        scenario = BenchLevels(scenario, calibration).measured_scenario()
+        scenario = levels_of(scenario, calibration, emulated=False).measured_scenario()
     try:
         with inline_match(Setup(scenario=scenario)) as match:
             tally = match.game.tally(slots)

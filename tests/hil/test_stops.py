@@ -1,0 +1,98 @@
+"""Seen from the ether: silence within 1 s of each kind of stop, on radios whose carrier outlives a kill."""
+
+import os
+import signal
+import subprocess
+import time
+
+import psutil
+import pytest
+
+import rfduel
+from tests.hil.benches import like, write_bench
+from tests.support import COMMAND, alive, endless_run, wait_for
+
+RADIOS = {"sensor": like("pluto"), "jammer": like("lime")}
+SILENCE_S = 1.0
+
+
+def arguments(folder):
+    return "hopping", "--backend", "soapy", "--bench", write_bench(folder, RADIOS), "--arm"
+
+
+def assert_falls_silent(ether, stop):
+    assert set(ether.transmitting()) == set(RADIOS)
+    stop()
+    stopped_s = time.monotonic()
+    wait_for(lambda: not ether.transmitting(), 10)
+    assert time.monotonic() - stopped_s < SILENCE_S
+
+
+@pytest.mark.parametrize(
+    ("victim", "number", "status"),
+    [
+        ("conductor", signal.SIGINT, 130),
+        pytest.param("conductor", signal.SIGTERM, 130, marks=pytest.mark.slow),
+        ("conductor", signal.SIGKILL, -signal.SIGKILL),
+        ("sensor", signal.SIGKILL, 1),
+        pytest.param("jammer", signal.SIGKILL, 1, marks=pytest.mark.slow),
+        ("jammer", signal.SIGTERM, 1),
+    ],
+)
+def test_a_signal_to_any_process(tmp_path, ether, victim, number, status):
+    with endless_run(tmp_path / "run", *arguments(tmp_path)) as (run, roles):
+        family = psutil.Process(run.pid).children(recursive=True)
+        assert_falls_silent(ether, lambda: os.kill(roles.get(victim, run.pid), number))
+        errors = run.communicate(timeout=30)[1]
+    assert run.returncode == status
+    assert status != 1 or f"{victim} died" in errors
+    wait_for(lambda: not any(alive(process.pid) for process in family), 10)
+    assert not ether.transmitting()
+
+
+def test_sigkill_of_an_inline_run(tmp_path, ether):
+    words = [*COMMAND, "run", *arguments(tmp_path), "--inline", "--slots", "1e9", "--out", tmp_path / "run"]
+    log = tmp_path / "run" / "transmissions.jsonl"
+    with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as run:
+        try:
+            wait_for(lambda: log.exists() and '"hold"' in log.read_text())
+            assert_falls_silent(ether, run.kill)
+        finally:
+            run.kill()
+        assert run.communicate(timeout=30)[1].count("the watchdog has turned") == 2
+
+
+def run_inline(folder, progress=None, **changes):
+    bench = write_bench(folder, RADIOS, **changes)
+    options = {"backend": "soapy", "bench": bench, "arm": True, "inline": True, "progress": progress}
+    rfduel.run("hopping", slots=10**9, out=folder / "run", **options)
+
+
+def test_an_exception(tmp_path, ether):
+    raised_s = []
+
+    def fail(slot, slots):
+        raised_s.append(time.monotonic())
+        raise ZeroDivisionError
+
+    with pytest.raises(ZeroDivisionError):
+        run_inline(tmp_path, fail)
+    assert not ether.transmitting()
+    assert time.monotonic() - raised_s[0] < SILENCE_S
+
+
+def test_the_time_limit(tmp_path, ether):
+    with pytest.raises(rfduel.RunError, match=r"time limit of 0\.5 s"):
+        run_inline(tmp_path, time_limit_s=0.5)
+    assert not ether.transmitting()
+
+
+def test_nothing_is_sent_without_the_watchdog(tmp_path, ether):
+    def kill_watchdogs(slot, slots):
+        for child in psutil.Process().children():
+            if alive(child.pid) and "rfduel.hil.watchdog" in child.cmdline():
+                child.kill()
+
+    with pytest.raises(rfduel.RunError, match=r"watchdog of .* has died"):
+        run_inline(tmp_path, kill_watchdogs)
+    assert not ether.transmitting()
