@@ -9,6 +9,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import cpu_target
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -34,6 +35,11 @@ def simd_kernel(function: Function) -> Function:
     return _compiled(function, nogil=True, fastmath={"reassoc", "contract", "arcp", "nsz"})
 
 
+def prepare_to_load() -> None:
+    """Do now what numba does before its first kernel, which takes a third of a second."""
+    cpu_target.target_context.refresh()
+
+
 def _compiled(function: Function, **options: Any) -> Function:
     dispatcher = numba.njit(cache=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
     if numba.config.DISABLE_JIT:
@@ -43,7 +49,7 @@ def _compiled(function: Function, **options: Any) -> Function:
     def compile_in_turn(signature: Any) -> Any:
         # Agents that start together would each compile the same kernel, and race to write its cache.
         with global_compiler_lock:
-            dispatcher.targetctx.refresh()  # slow the first time, and needs no turn
+            prepare_to_load()  # needs no turn
             with _turn_at(function.__code__.co_filename):
                 return compile_or_load(signature)
 

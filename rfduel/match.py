@@ -11,6 +11,7 @@ from rfduel.agents.agent import Agent, Findings, Gather
 from rfduel.agents.game import Game, SlotLoop
 from rfduel.backends import Backend, Setup, open_backend
 from rfduel.core.arrays import Ints
+from rfduel.core.jit import prepare_to_load
 from rfduel.hosts import Remote
 from rfduel.policies.registry import install_all
 from rfduel.scenario import game_of, policy_of
@@ -73,16 +74,19 @@ def process_match(
     local_roles = [role for role in roles if role not in setup.elsewhere]
     with ExitStack() as stack:
         setup = stack.enter_context(backend.session(setup))
-        processes = stack.enter_context(AgentProcesses())
+        game = game_of(setup.scenario, np.array([setup.scenario.seed]))
+        modules = [type(part).__module__ for part in (game, backend)]
+        processes = AgentProcesses(local_roles, modules, msgspec.msgpack.encode(setup.plugins))
+        stack.callback(processes.close)
         switchboard = Switchboard(roles, backend.stall_timeout_s, processes.check)
         stack.push(lambda failure, *_: switchboard.close(complete=failure is None))
         switchboard.socket.bind(processes.endpoint)
-        processes.start(local_roles, msgspec.msgpack.encode(setup.plugins))
-        backend.started(processes.ids)
-        if on_start:
-            on_start(processes.ids)
-        game = game_of(setup.scenario, np.array([setup.scenario.seed]))
         agents = {role: switchboard.proxy(role, game.agent_type(role)) for role in roles}
+        prepare_to_load()  # while the nursery does the same
+        ids = processes.wait_for_ids()
+        backend.started(ids)
+        if on_start:
+            on_start(ids)
         switchboard.expect(local_roles)
         if remote:
             switchboard.open_to_network(*remote.check(roles), remote.roles, remote.patience_s)
