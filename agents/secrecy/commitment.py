@@ -7,6 +7,7 @@ import numpy as np
 from rfduel.agents.secrecy.equilibria import Equilibria
 from rfduel.agents.secrecy.payoffs import TIE_BITS
 from rfduel.core.arrays import Floats
+from rfduel.core.jit import kernel
 
 _WORTHWHILE = 1e-9
 
@@ -28,27 +29,72 @@ def best_commitment(equilibria: Equilibria) -> Commitment:
     payoffs, strong = equilibria.payoffs, equilibria.strong
     levels = payoffs.powers.size
     best = Commitment(np.eye(levels)[strong.level], strong.jam_probability, strong.utility)
-    held = (payoffs.jam_advantage.max(axis=0) >= -TIE_BITS, payoffs.jam_advantage.min(axis=0) <= TIE_BITS)
-    ceiling = np.where(np.where(payoffs.jamming.T, *held).all(axis=0), payoffs.utility.max(axis=0), -np.inf)
-    for profile in np.argsort(-ceiling, kind="stable"):
-        if ceiling[profile] <= best.utility + _WORTHWHILE:
+    ceiling = payoffs.utility.max(axis=0)
+    for profile in np.argsort(-ceiling, kind="stable").tolist():
+        wanted = best.utility + _WORTHWHILE
+        if ceiling[profile] <= wanted:
             break
-        utility = payoffs.utility[:, profile]
-        reason_to_stay = payoffs.jam_advantage[:, :, profile] * payoffs.stay_sign[:, profile]
-        if _ceiling_by_one_follower(utility, reason_to_stay) <= best.utility + _WORTHWHILE:
+        if _ruled_out(payoffs.utility, payoffs.jam_advantage, payoffs.stay_sign, profile, wanted):
             continue
-        no_switch = {"A_ub": -reason_to_stay.T, "b_ub": np.zeros(payoffs.eavesdroppers)}
-        found = linprog(-utility, **no_switch, A_eq=np.ones((1, levels)), b_eq=[1.0])
-        if found.success and -found.fun > best.utility + _WORTHWHILE:
+        gain_by_switching = -payoffs.jam_advantage[:, :, profile] * payoffs.stay_sign[:, profile]
+        no_switch = {"A_ub": gain_by_switching.T, "b_ub": np.zeros(payoffs.eavesdroppers)}
+        found = linprog(-payoffs.utility[:, profile], **no_switch, A_eq=np.ones((1, levels)), b_eq=[1.0])
+        if found.success and -found.fun > wanted:
             best = Commitment(found.x.clip(0), payoffs.jamming[profile].astype(np.float64), -found.fun)
     return best
 
 
-def _ceiling_by_one_follower(utility: Floats, reason_to_stay: Floats) -> float:
-    """The least of the optima that hold a single follower in place. Each mixes at most two powers."""
-    stays = reason_to_stay >= -TIE_BITS
-    spare, lacking = reason_to_stay[:, None], -reason_to_stay[None, :]
-    with np.errstate(all="ignore"):
-        blend = (utility[:, None, None] * lacking + utility[None, :, None] * spare) / (spare + lacking)
-    pairs = np.where(stays[:, None], np.where(stays[None, :], utility[:, None, None], blend), -np.inf)
-    return float(pairs.max(axis=(0, 1)).min(initial=np.inf))
+@kernel
+def _ruled_out(
+    utility: Floats, jam_advantage: Floats, stay_sign: Floats, profile: int, wanted: float
+) -> bool:
+    """Whether no odds can both keep every follower in this profile and pay Alice what is wanted.
+
+    That is so if some blend of these demands is missed at every power: a zero-sum game of negative value.
+    A few simplex pivots show it, a hundred times sooner than a call to a solver.
+    """
+    levels, followers, _ = jam_advantage.shape
+    tableau = np.ones((levels + 1, followers + 2))
+    for demand in range(followers + 1):
+        lowest, highest = np.inf, -np.inf
+        for level in range(levels):
+            if demand == followers:
+                margin = utility[level, profile] - wanted
+            else:
+                margin = jam_advantage[level, demand, profile] * stay_sign[demand, profile] + TIE_BITS
+            tableau[level, demand], lowest, highest = margin, min(lowest, margin), max(highest, margin)
+        if highest < 0.0:
+            return True
+        for level in range(levels):  # from 1 to 3, so that a value of 0 becomes 2
+            tableau[level, demand] = 2.0 + tableau[level, demand] / max(highest, -lowest, TIE_BITS)
+        tableau[levels, demand] = -1.0 if lowest < 0.0 else 0.0
+    tableau[levels, -1] = 0.0
+    for _ in range(4 * (followers + 1)):
+        if not _pivot(tableau):
+            break
+        if tableau[levels, -1] > 0.5 + _WORTHWHILE:  # the objective is at most 1 / value
+            return True
+    return False
+
+
+@kernel
+def _pivot(tableau: Floats) -> bool:
+    """One simplex step on a tableau whose last row is the objective. False at the optimum."""
+    rows, columns = tableau.shape
+    entering, leaving, least = 0, -1, np.inf
+    for column in range(columns - 1):
+        entering = column if tableau[-1, column] < tableau[-1, entering] else entering
+    for row in range(rows - 1):
+        if tableau[row, entering] > _WORTHWHILE and tableau[row, -1] / tableau[row, entering] < least:
+            leaving, least = row, tableau[row, -1] / tableau[row, entering]
+    if leaving < 0 or tableau[-1, entering] >= 0.0:
+        return False
+    scale, tableau[leaving, entering] = 1.0 / tableau[leaving, entering], 1.0
+    for column in range(columns):
+        tableau[leaving, column] *= scale
+    for row in range(rows):
+        if row != leaving:
+            weight, tableau[row, entering] = tableau[row, entering], 0.0
+            for column in range(columns):
+                tableau[row, column] -= weight * tableau[leaving, column]
+    return True

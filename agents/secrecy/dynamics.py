@@ -11,7 +11,6 @@ from rfduel.core.arrays import Floats
 
 COLDEST = 1e-4
 """Colder learners are solved at this temperature, since the equations grow too stiff."""
-_POINTS = 200
 _MAX_STEPS = 400
 _SETTLING_TIME_CONSTANTS = 40
 _AT_REST = 1e-3
@@ -19,7 +18,7 @@ _AT_REST = 1e-3
 
 class Dynamics(NamedTuple):
     slot: Floats
-    """Ends before the scenario's last slot only if the strategies never stop circling."""
+    """The integrator's own steps. They go on past the last slot, at its temperature, to come to rest."""
     power_probability: Floats
     """(slots, powers)"""
     jam_probability: Floats
@@ -32,7 +31,7 @@ class RestPoint(NamedTuple):
     jam_probability: Floats
     utility: float
     reached: bool
-    """False if the dynamics do not settle. It is then the rest point that cooling leads to."""
+    """False if the dynamics had not settled. It is then the rest point that cooling leads to."""
 
 
 def learning_dynamics(payoffs: Payoffs, learning: LearningSettings, slots: int) -> tuple[Dynamics, RestPoint]:
@@ -41,7 +40,7 @@ def learning_dynamics(payoffs: Payoffs, learning: LearningSettings, slots: int) 
     At a constant temperature these are eqs. 38 and 39. Unlike Algorithm 1, they update every action in
     every slot. The rest point is that of the last slot's temperature.
     """
-    from scipy.integrate import LSODA, OdeSolution
+    from scipy.integrate import LSODA
 
     def temperature(slot: float) -> float:
         cooled = learning.temperature * learning.cooling ** min(slot, slots)
@@ -58,20 +57,16 @@ def learning_dynamics(payoffs: Payoffs, learning: LearningSettings, slots: int) 
     start = np.zeros(payoffs.powers.size + payoffs.eavesdroppers)
     end = slots + _SETTLING_TIME_CONSTANTS / learning.rate
     solver = LSODA(drift, 0.0, start, end, rtol=1e-3, atol=1e-2 * final, jac=jacobian)
-    times, pieces = [0.0], []
-    while solver.status == "running" and len(pieces) < _MAX_STEPS and solver.step() is None:
+    times, path = [0.0], [strategies(payoffs, start)]
+    while solver.status == "running" and len(times) <= _MAX_STEPS and solver.step() is None:
         times.append(solver.t)
-        pieces.append(solver.dense_output())
+        path.append(strategies(payoffs, solver.y / temperature(solver.t)))
 
-    shown = np.linspace(0, min(slots, solver.t), _POINTS + 1)
-    values = OdeSolution(times, pieces)(shown).T
-    path = [strategies(payoffs, row / temperature(slot)) for slot, row in zip(shown, values, strict=True)]
     logits = solver.y / final
     here, next_ = (strategies(payoffs, at) for at in (logits, Expectation(payoffs, logits).values / final))
     moved = np.abs(np.concatenate(here) - np.concatenate(next_)).max()
     reached = bool(solver.status == "finished" and moved < _AT_REST)
     power, jam = here if reached else strategies(payoffs, trace_logit(payoffs, final))
     utility = float(power @ payoffs.utility @ profile_probabilities(jam))
-    return Dynamics(shown, *map(np.array, zip(*path, strict=True))), RestPoint(
-        final, power, jam, utility, reached
-    )
+    dynamics = Dynamics(np.array(times), *map(np.array, zip(*path, strict=True)))
+    return dynamics, RestPoint(final, power, jam, utility, reached)

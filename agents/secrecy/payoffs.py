@@ -78,7 +78,8 @@ class Rules:
         settings, count = self.settings, self.settings.eavesdropper_count
         batch = max(min(_BATCH_PLAYS, power.size), 1)
         padded = -(-power.size // batch) * batch
-        powers, plays = (np.resize(values, padded).reshape(-1, batch) for values in (power, profiles))
+        powers = np.resize(power, padded).reshape(-1, batch)
+        plays = np.resize(profiles, padded).reshape(-1, batch)
         gains_to = np.repeat(self.gains.T[BOB:, :, None], batch, axis=2)
         own_power = np.array(settings.for_each_eavesdropper(settings.eavesdroppers.jam_power), np.float64)
         referee, rates = Referee(settings, batch), np.zeros((1 + count, batch))

@@ -76,7 +76,7 @@ def _secrecy(answer: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
             {best["modes"] or "alone": _optimum(best) for best in continuous}
         ),
         f"HQLA's mean dynamics, at temperature {rest['temperature']:.3g}": {
-            "come to rest at" if rest["reached"] else "do not settle; rest point": _mixture(rest, powers)
+            "come to rest at" if rest["reached"] else "have not settled; rest point": _mixture(rest, powers)
         },
     }
     return {heading: fields or {"none": ""} for heading, fields in blocks.items()}
@@ -111,7 +111,7 @@ def _answers(level: Mapping[str, Any]) -> str:
 
 def _optimum(best: Mapping[str, Any]) -> str:
     power = "silent" if best["regime"] == "silent" else f"power {best['power']:.5g}"
-    return f"{power}, utility {best['utility']:.4f}" + ", a Nash point" * best["nash"]
+    return f"{power}, utility {best['utility']:.4f}" + ", a Nash point" * bool(best["nash"])
 
 
 def _listed(items: Sequence[str], most: int = _MOST_SHOWN) -> str:

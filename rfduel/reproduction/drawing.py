@@ -22,18 +22,25 @@ class Plate(NamedTuple):
 
 
 class CurveBuilder:
-    """The mean over runs in each slot, with its 95% interval, without keeping the runs."""
+    """The mean over runs in each window of slots, with its 95% interval, without keeping the runs."""
 
-    def __init__(self) -> None:
+    def __init__(self, window_slots: int = 1) -> None:
+        self._window_slots = window_slots
+        self._window: list[Floats] = []
         self._moments: list[tuple[int, float, float]] = []
 
     def add_slot(self, values: Floats) -> None:
-        self._moments.append((values.size, values.mean(), values.var() * values.size))
+        self._window.append(values.copy())
+        if len(self._window) == self._window_slots:
+            means = np.mean(self._window, axis=0)
+            self._moments.append((means.size, means.mean(), means.var() * means.size))
+            self._window.clear()
 
     def curve(self) -> Curve:
         runs, mean, squared_deviations = np.array(self._moments).T
         margin = margin_of_mean(runs[0], squared_deviations)
-        return Curve(np.arange(1, mean.size + 1), mean, mean - margin, mean + margin)
+        middle = np.arange(mean.size) * self._window_slots + (self._window_slots + 1) / 2
+        return Curve(middle, mean, mean - margin, mean + margin)
 
 
 def look(index: int) -> dict[str, Any]:
@@ -46,5 +53,4 @@ def draw_curves(axes: Axes, curves: dict[str, Curve], quantity: str) -> None:
         axes.fill_between(curve.slot, curve.low, curve.high, color=COLOURS[index], alpha=0.25, linewidth=0)
         axes.plot(curve.slot, curve.mean, label=label, **look(index))
     axes.set(xlabel="slot", ylabel=quantity)
-    axes.set_xlim(left=0)
-    axes.margins(x=0)
+    axes.set_xlim(0, curve.slot[-1] + curve.slot[0] - 1)

@@ -80,14 +80,15 @@ def _pure_power(scenario: Arena, layouts: Arena) -> Claim:
 def _utility_by_cost(scenario: Arena, layouts: Arena) -> Claim:
     utilities = [mean(f"C_e = {cost}", played.utility) for cost, played in scenario.by_cost.items()]
     dear, middle, cheap = (layouts.by_cost[cost].utility for cost in LISTEN_COSTS)
-    never_falls = np.minimum(dear - middle, middle - cheap) > -VALID_MARGIN
-    anywhere = share(f"random layouts where it never falls by {VALID_MARGIN}", never_falls)
+    least_rise = np.minimum(dear - middle, middle - cheap)
+    weakly = share(f"random layouts where it never falls by {VALID_MARGIN}", least_rise > -VALID_MARGIN)
+    strictly = share("where it rises by that at both steps", least_rise > VALID_MARGIN)
     rising = all(upper.low > lower.high for upper, lower in itertools.pairwise(utilities))
     return Claim(
         "Fig. 5(a)",
         "Alice's utility rises with the cost of listening",
-        [*utilities, anywhere],
-        {HERE: rising, ANYWHERE: anywhere.nearly_always},
+        [*utilities, weakly, strictly],
+        {HERE: rising, f"{ANYWHERE} if ties count": weakly.nearly_always, "strictly": strictly.nearly_always},
     )
 
 

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from rfduel.core.arrays import Floats
 from rfduel.report.style import new_figure
 from rfduel.reproduction.drawing import COLUMN_IN, PAGE_IN, Plate, draw_curves, look
-from rfduel.reproduction.hqla_runs import HOLD_SLOTS, SETTLED, Arena
+from rfduel.reproduction.hqla_runs import HOLD_SLOTS, SETTLED, WINDOW_SLOTS, Arena
 
 _UTILITY = "Alice's utility (nats)"
 
@@ -22,7 +22,7 @@ def _utilities(arena: Arena) -> Plate:
     draw_curves(axes, {name: runs.utility_curve for name, runs in played.items()}, _UTILITY)
     figure.legend(loc="outside upper center", ncols=3)
     caption = (
-        f"Alice's mean utility over {arena.runs:,} seeds, with 95% intervals. "
+        f"Alice's mean utility over {arena.runs:,} seeds and {WINDOW_SLOTS} slots, with 95% intervals. "
         "In SAQL the eavesdroppers play at random; in RS Alice does."
     )
     return Plate(2, caption, figure)
@@ -48,7 +48,8 @@ def _powers(arena: Arena) -> Plate:
         _draw_chances(axes, arena.by_cost[cost].power_curves, labels, "probability")
         axes.set_title(f"({letter}) $C_e$ = {cost}")
     figure.legend(*axes.get_legend_handles_labels(), loc="outside right center")
-    return Plate(4, f"The chance of each of Alice's powers, averaged over {arena.runs:,} seeds.", figure)
+    caption = f"The chance of each of Alice's powers, averaged over {arena.runs:,} seeds. The costs are ours."
+    return Plate(4, caption, figure)
 
 
 def _costs(arena: Arena) -> Plate:

@@ -17,6 +17,7 @@ from rfduel.sweeps.curves import Curve
 LISTEN_COSTS = (0.8, 0.5, 0.2)
 PAPER_COST = 0.5
 HOLD_SLOTS, SHORT_HOLD_SLOTS = 500, 100
+WINDOW_SLOTS = 20
 SETTLED, PURE = 0.9, 0.99
 _AS_IN_THE_PAPER = {"alice.policy": "hqla", "eavesdroppers.policy": "hqla"}
 _RANDOM_LAYOUTS = {"random_layout.eavesdroppers": 3}
@@ -49,7 +50,7 @@ def secrecy_scenario(overrides: dict[str, Any]) -> SecrecyScenario:
 
 def play_secrecy(scenario: SecrecyScenario, runs: int) -> Played:
     seeds = scenario.seed + np.arange(runs)
-    tally, utility = game_of(scenario, seeds).tally(scenario.slots), CurveBuilder()
+    tally, utility = game_of(scenario, seeds).tally(scenario.slots), CurveBuilder(WINDOW_SLOTS)
     convergence = {hold: np.full(runs, np.inf) for hold in (HOLD_SLOTS, SHORT_HOLD_SLOTS)}
     held, streak = np.zeros((2, runs), dtype=np.int64)
     labels, each_run = np.arange(1.0, len(scenario.alice.powers) + 1), np.full(runs, 1 / runs)

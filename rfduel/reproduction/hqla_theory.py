@@ -118,7 +118,7 @@ def _propositions_2_and_3(layouts: Arena) -> list[Claim]:
 
 def _definition_1(scenario: Arena, layouts: Arena) -> Claim:
     (here,), anywhere = (
-        [(game.nash & game.valid).any() for game in arena.games] for arena in (scenario, layouts)
+        [bool((game.nash & game.valid).any()) for game in arena.games] for arena in (scenario, layouts)
     )
     agree = share("random layouts where some pure Nash point is valid", anywhere)
     return Claim(

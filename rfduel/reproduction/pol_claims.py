@@ -85,7 +85,7 @@ def _worse_at_first(contest: Contest) -> Claim:
     behind = Measure(
         f"slots up to {EARLY_SLOTS} where its mean is behind both", int(np.any([*slots.values()], 0).sum())
     )
-    chance = share("single runs whose error is, at some time", contest.behind_early)
+    chance = share("single runs whose error is above both for a while", contest.behind_early)
     return Claim(
         "Fig. 3", "POL is worse than both at the start", [behind, chance], {"on average": behind.value > 0}
     )

@@ -110,15 +110,7 @@ def _write_figures(folder: Path, papers: list[_Paper]) -> None:
 def _write_page(path: Path, papers: list[_Paper], runs: int) -> None:
     sections = [Section("How the verdicts are reached", f"{RULE} Brackets give 95% intervals.")]
     for name, claims, plates in papers:
-        rows = [
-            {
-                "where": claim.where,
-                "the paper says": claim.says,
-                "we measure": "\n".join(map(str, claim.measures)),
-                "verdict": claim.verdict + f"\n{claim.conditions}" * (claim.verdict == CONDITIONAL),
-            }
-            for claim in claims
-        ]
+        rows = [_row(claim) for claim in claims]
         sections.append(Section(f"{name}: the claims", _CREDITS[name], rows=rows))
         sections += [
             Section(f"{name}, Figure {number}", caption, figure) for number, caption, figure in plates
@@ -127,6 +119,17 @@ def _write_page(path: Path, papers: list[_Paper], runs: int) -> None:
     subtitle = f"rfduel {rfduel.__version__}, link backend, {runs:,} seeds and {runs:,} random layouts"
     headline = {verdict: verdicts[verdict] for verdict in (HOLDS, CONDITIONAL, FAILS)}
     write_page(path, "Both papers, reproduced", subtitle, sections, headline)
+
+
+def _row(claim: Claim) -> dict[str, str]:
+    lines = [str(measure).replace(" ", "\N{NO-BREAK SPACE}") for measure in claim.measures]
+    if claim.verdict == CONDITIONAL:
+        lines.append(claim.conditions)
+    return {
+        "the paper says": f"{claim.where}: {claim.says}",
+        "we measure": "\n".join(lines),
+        "verdict": claim.verdict,
+    }
 
 
 def _write_csv(path: Path, claims: list[dict[str, Any]]) -> None:
