@@ -29,7 +29,7 @@ from rfduel.run_folder import RunFolder
 LONGEST_PAUSE_S = 3600.0
 _WATCH_INTERVAL_S = 0.5
 _EASY_PACE = 50.0
-"""Up to this many slots a second, a spectrum takes too little of a slot to ration it."""
+"""Up to this many slots a second, spectra and frames fit between the slots and need no rationing."""
 
 
 class Director:
@@ -53,6 +53,10 @@ class Director:
         self._jamming = True
         self._pattern: list[Bools] = []
 
+    @property
+    def has_spare_time(self) -> bool:
+        return self.paused or (not self._skipping and (self.pace or math.inf) <= _EASY_PACE)
+
     def send(self, control: Control) -> None:
         self._inbox.append(control)
         self._wake.set()
@@ -64,7 +68,7 @@ class Director:
         receiver = self._match.agents[setup.scenario.roles[1]]
         with closing(WaterfallWriter(self._folder.path, receiver.spectrum)) as waterfall:
             while self._next_slot <= last and self._obey():
-                spare_time = self.paused or (not self._skipping and (self.pace or math.inf) <= _EASY_PACE)
+                spare_time = self.has_spare_time
                 for slot in paced_slots(
                     self._next_slot if self.paused else last,
                     None if self.pace is None else 1 / self.pace,

@@ -68,9 +68,11 @@ function drawPlant(slot, state, estimate, spread, shared, look) {
   const squash = (value) => (value === null ? null : Math.asinh(value / (2 * spread)));
   const [states, estimates] = [state.map(squash), estimate.map(squash)];
   const reach = Math.min(Math.max(squash(5 * spread), ...states.map(Math.abs)), squash(WIDEST_STATE * spread));
-  const tick = 10 ** Math.floor(Math.log10(2 * spread * Math.sinh(reach)));
-  const ticks = [-1, 0, 1].map((sign) => sign * (squash(5 * tick) < reach ? 5 * tick : tick));
-  const label = (value) => (value && Math.abs(Math.log10(tick)) > 2 ? value.toExponential(0) : `${+value.toPrecision(1)}`);
+  const decade = 10 ** Math.floor(Math.log10(2 * spread * Math.sinh(reach)));
+  const outer = squash(5 * decade) < reach ? 5 * decade : decade;
+  const inner = 10 ** Math.round(Math.log10(2 * spread * Math.sinh(squash(outer) / 2)));
+  const ticks = [0, outer, -outer, ...(outer >= 10 * inner && squash(inner) > reach / 4 ? [inner, -inner] : [])];
+  const label = (value) => (value && Math.abs(Math.log10(Math.abs(value))) > 3 ? value.toExponential(0) : `${+value.toPrecision(1)}`);
   const traces = [line(look, slot, states, look.ink), line(look, slot, estimates, look.good, "3px,2px")];
   for (const trace of traces) trace.line.width *= 0.75;
   plot("plant", look, traces, {
@@ -80,7 +82,7 @@ function drawPlant(slot, state, estimate, spread, shared, look) {
       tickvals: ticks.map(squash),
       ticktext: ticks.map((value) => label(value).replace("+", "").replaceAll("-", "−")),
     },
-    margin: { l: 2.8 },
+    margin: { l: 3.3 },
   });
 }
 

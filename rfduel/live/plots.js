@@ -58,7 +58,7 @@ export function changeMarks(changes, { range: [first, last] }, look, colour = lo
   const annotations = shown.map((change, index) => ({
     x: change.slot - 0.5, yref: "paper", y: 1, yshift: -1.4 * look.rem * (index % 2), yanchor: "top",
     xanchor: change.slot > (first + last) / 2 ? "right" : "left",
-    text: plain(describe(change)), showarrow: false, bgcolor: look.ink, font: { color: look.card },
+    text: plain(describe(change)), showarrow: false, bgcolor: "#ffffff", font: { color: "#101828" },
   }));
   return { shapes, annotations: labelled ? annotations : [] };
 }

@@ -20,9 +20,9 @@ from rfduel.live.stage import Stage
 
 _HOST_NAMES = ("127.0.0.1", "localhost")
 _MAX_BODY_BYTES = 2**17
-_MOST_SHARE = 0.025
-"""Of a playing run's time that frames may take, however many pages ask for them."""
-_LONGEST_REST_S = 2.0
+_MOST_SHARE = 0.02
+"""Of a hurried run's time that frames may take, however many pages ask for them."""
+_LONGEST_REST_S = 1.0
 _FAREWELL_S = 2.0
 _HEADERS = {
     "Content-Security-Policy": (
@@ -67,11 +67,15 @@ class Server:
         self.watched.set()
         self._asked_s = time.monotonic()
         async with self._turn:
-            while self.stage.playing and (rest_s := self._rested_s - time.monotonic()) > 0:
+            while self.stage.hurried and (rest_s := self._rested_s - time.monotonic()) > 0:
                 await asyncio.sleep(min(rest_s, 0.1))
+            started_s = time.monotonic()
             frame = self.stage.frame(row)
             body = _encode(frame)
             used_s, self._used_s = time.thread_time() - self._used_s, time.thread_time()
+            used_s = max(
+                used_s, time.monotonic() - started_s
+            )  # on a busy computer, the wall's time is longer
             self._rested_s = time.monotonic() + min(used_s / _MOST_SHARE, _LONGEST_REST_S)
         if frame["status"] != "live":
             self._told_of_end.set()

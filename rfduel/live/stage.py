@@ -38,9 +38,10 @@ class Stage:
         self.tape: Tape = JournalTape(journal) if journal.exists() else ParquetTape(folder)
 
     @property
-    def playing(self) -> bool:
+    def hurried(self) -> bool:
+        """Whether time spent on frames is time that the run loses."""
         director = self._at_work()
-        return director is not None and not director.paused
+        return director is not None and not director.has_spare_time
 
     def describe(self) -> dict[str, Any]:
         summary, scenario = self._summary, self._scenario

@@ -16,7 +16,8 @@ export function drawWaterfall(run, { slot, channel, outcome, jammed, spectra }, 
   const channels = [...Array(run.channels).keys()];
   const heights = spectra ? spectra.channels_hz.map((hz) => hz / 1e6) : channels;
   const half = spectra ? spectra.bandwidth_hz / 1.5e6 : 0.4;
-  const range = [heights[0] - (spectra ? 1.9 * half : 0.55), heights.at(-1) + (spectra ? 1.9 * half : 0.55)];
+  const [bottom, top] = [heights[0] - 1.3 * half, heights.at(-1) + 1.3 * half];
+  const range = [bottom, top + 0.06 * (top - bottom)]; // with room for the names of changes
   const xaxis = { ...slotAxis(slot, run.waterfall_slots), nticks: slot.at(-1) < 1e5 ? 9 : 5 };
 
   const box = (x0, x1, y) => [[x0, y - half], [x1, y - half], [x1, y + half], [x0, y + half], [x0, y - half], [null, null]];

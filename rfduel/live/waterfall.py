@@ -14,7 +14,7 @@ from rfduel.radio.spectrum import Spectrum
 
 WATERFALL_FILE = "waterfall.journal"
 WATERFALL_SLOTS = 42
-_MOST_SHARE = 0.03
+_MOST_SHARE = 0.02
 
 
 class _Line(SlotRecord):
@@ -26,7 +26,7 @@ class _Line(SlotRecord):
 
 
 class WaterfallWriter:
-    """Takes a screenful of slots in a row, then rests until that has cost 3% of the run's time at most.
+    """Takes a screenful of slots in a row, then rests until that has cost 2% of the run's time at most.
 
     With time to spare it never rests.
     """

@@ -27,8 +27,8 @@ def test_a_talk_plays_until_it_is_stopped_and_stays_for_playback(tmp_path):
     words = [*COMMAND, "run", "hopping", "--live", "--inline", "--out", tmp_path]
     with (
         subprocess.Popen(words, stdin=terminal, stdout=terminal, stderr=terminal) as run,
-        open(screen) as text,
-    ):  # noqa: PTH123
+        os.fdopen(screen) as text,
+    ):
         os.close(terminal)
         try:
             client = Client(read_until(text, r"http://\S+"))

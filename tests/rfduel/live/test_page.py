@@ -22,7 +22,8 @@ QUIET = [
     "--no-first-run",
 ]
 FITS = """() => [document.documentElement, ...document.querySelectorAll("h2, header, footer")].every(
-    (part) => part.scrollWidth <= part.clientWidth) && document.documentElement.scrollHeight <= innerHeight"""
+    (part) => part.scrollWidth <= part.clientWidth) && document.documentElement.scrollHeight <= innerHeight
+    && document.querySelector("footer").clientHeight < 1.5 * document.querySelector("#pause").clientHeight"""
 
 
 @pytest.fixture(scope="module")
@@ -148,8 +149,8 @@ def test_another_site_can_neither_read_nor_steer_even_with_the_address(tmp_path,
         page.goto(f"http://127.0.0.1:{site.server_port}/")
         outcomes = page.evaluate(
             """async (address) => {
-                const added = (tag, src) => new Promise((onload, onerror) =>
-                    document.body.append(Object.assign(document.createElement(tag), { src, onload, onerror })));
+                const added = (tag, src) => new Promise((onload, onerror) => document.body.append(
+                    Object.assign(document.createElement(tag), { src, onload, onerror })));
                 const stop = { method: "POST", body: '{"control": "stop"}' };
                 await added("iframe", address);
                 const tries = await Promise.allSettled([
