@@ -76,7 +76,7 @@ class Bench(Settings, kw_only=True):
     flowgraph: FilePath | None = None
     """The user's own transceiver, for the `gnuradio` backend."""
     virtual_clock: Literal["stepped", "paced", "real"] | None = None
-    radios: dict[Name, BenchRadio]
+    radios: dict[Name | str, BenchRadio]  # read as names, in any letter case
 
     def __post_init__(self) -> None:
         if self.format != FORMAT_VERSION:
@@ -128,7 +128,7 @@ def built_in_bench(roles: Iterable[str]) -> Bench:
         band_hz=[902e6, 928e6],
         center_hz=915e6,
         attenuation_db=_VIRTUAL_ATTENUATION_DB,
-        radios={Name(role): BenchRadio(device=f"driver={VIRTUAL_DRIVER},like=uhd") for role in roles},
+        radios={role: BenchRadio(device=f"driver={VIRTUAL_DRIVER},like=uhd") for role in roles},
     )
 
 

@@ -4,7 +4,7 @@ Each role's process builds its own from its own bench file. No permit ever cross
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -24,6 +24,7 @@ from rfduel.radio.soapy.tuning import RadioSettings
 SENDERS, ADDRESSEES = ("sensor", "alice"), ("estimator", "bob")
 MOST_CORRECTION_PPM = 210.0  # two radios, each up to 100 ppm off
 
+_UNLISTED_LEASE_S = 0.25  # for a radio on another host, of which the file says nothing
 _DRIFT_PPM = 20.0  # what the channels leave room for, once the radios have been tuned to each other
 
 
@@ -46,22 +47,45 @@ class Interlock:
     roles: Sequence[str]
     channels: int
     armed: bool
+    elsewhere: Sequence[str] = ()
+    """The roles that other hosts play, under interlocks of their own."""
 
     @classmethod
-    def load(cls, path: str | None, roles: Sequence[str], channels: int, armed: bool) -> "Interlock":
+    def load(
+        cls, path: str | None, roles: Sequence[str], channels: int, armed: bool, elsewhere: Sequence[str] = ()
+    ) -> "Interlock":
         """With no path, the built-in virtual bench, which needs no arming."""
-        if path is None:
-            return cls(built_in_bench(roles), "the built-in bench", roles, channels, armed=True)
-        return cls(load_bench(path), path, roles, channels, armed)
+        if path is not None:
+            return cls(load_bench(path), path, roles, channels, armed, elsewhere)
+        if elsewhere:
+            raise InputError("with roles on several hosts, each host needs its own --bench")
+        return cls(built_in_bench(roles), "the built-in bench", roles, channels, armed=True)
 
     @cached_property
     def plan(self) -> ChannelPlan:
         return bench_plan(self.channels, self.bench.sample_rate, self.bench.center_hz)
 
     @property
+    def local(self) -> list[str]:
+        return [role for role in self.roles if role not in self.elsewhere]
+
+    @property
     def equipped(self) -> list[str]:
-        """The experiment's roles that have a radio on this bench."""
-        return [role for role in self.roles if role in self.bench.radios]
+        """This host's roles that have a radio."""
+        return [role for role in self.local if role in self.bench.radios]
+
+    @property
+    def shared_terms(self) -> dict[str, object]:
+        """What the bench files of all hosts must agree on."""
+        return {
+            key: getattr(self.bench, key) for key in ("containment", "center_hz", "sample_rate", "channel")
+        }
+
+    def check_agreement(self, conductors: Mapping[str, object]) -> None:
+        for key, own in self.shared_terms.items():
+            if conductors.get(key) != own:
+                theirs = f"{conductors.get(key)!r:.40}"
+                raise InputError(f"{self.name}: {key}: is {own!r}, but the conductor's bench has {theirs}")
 
     def transmits(self, role: str) -> bool:
         """Interference never leaves an open-air bench, whatever else the file says."""
@@ -80,7 +104,7 @@ class Interlock:
                 self._check_damage(role)
         except SettingError as error:
             raise InputError(f"{self.name}: {error}") from None
-        if not self.armed:
+        if self.equipped and not self.armed:
             raise InputError(f"{self.name}: no radio is opened without --arm. Check the wiring, then add it.")
 
     def clear(self, role: str, log: Path, offset_ppm: float = 0.0) -> tuple[RadioSettings, Permit | None]:
@@ -97,17 +121,23 @@ class Interlock:
         if not self.transmits(role):
             return settings, None
         low_hz, high_hz = self.bench.band_hz
-        lease_s = sum(self.bench.radios[name].profile.lease_s(settings.sample_rate) for name in self.equipped)
         return settings, Permit(
             role=role,
             band_hz=(low_hz, high_hz),
             channels_hz=self._channels_hz(center_hz),
             max_gain_db=self._gain_cap_db(role),
             interference=interferes(role),
-            lease_s=max(lease_s, longest_sounding_s(self.plan)),
+            lease_s=self._lease_s(),
             time_limit_s=self.bench.time_limit_s,
             log_path=str(log),
         )
+
+    def _lease_s(self) -> float:
+        """Long enough for every radio of the experiment to play its part in a slot."""
+        radios, rate = self.bench.radios, self.bench.sample_rate
+        listed_s = sum(radios[role].profile.lease_s(rate) for role in self.roles if role in radios)
+        unlisted_s = _UNLISTED_LEASE_S * len(set(self.elsewhere) - set(radios))
+        return max(listed_s + unlisted_s, longest_sounding_s(self.plan))
 
     def _channels_hz(self, center_hz: float) -> tuple[Band, ...]:
         half_hz = self.plan.channel_rate / 2

@@ -110,5 +110,4 @@ def longest_sounding_s(plan: ChannelPlan) -> float:
 
 def _spectrogram(window: Samples) -> Floats:
     frames = window[: len(window) // _FRAME * _FRAME].reshape(-1, _FRAME)
-    power: Floats = abs(np.fft.fft(frames * np.hanning(_FRAME).astype(np.float32))) ** 2
-    return power
+    return np.asarray(abs(np.fft.fft(frames * np.hanning(_FRAME).astype(np.float32))) ** 2, np.float64)

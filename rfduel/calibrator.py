@@ -53,7 +53,7 @@ def calibrate(
         backend=backend.lower(),
         bench=path,
         armed=arm,
-        session=CALIBRATING,
+        session={CALIBRATING: True},
     )
     radios = open_backend(setup.backend)
     if not isinstance(radios, BenchBackend):

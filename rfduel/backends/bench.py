@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from rfduel.agents.agent import Agent, Findings, FrontEnd, Gather
 from rfduel.agents.game import Game
 from rfduel.backends import Backend, Setup
@@ -26,8 +28,8 @@ from rfduel.scenario import Scenario
 from rfduel.sim.virtual.clock import ClockKind
 
 LOG_FILE = "transmissions.jsonl"
-CALIBRATING = {"calibrating": True}
-"""As a setup's `session`: measure every pair of radios, and accept a link that is not heard."""
+CALIBRATING = "calibrating"
+"""As a key of a setup's `session`: measure every pair of radios, and accept a link that is not heard."""
 
 
 class BenchBackend(Backend):
@@ -48,7 +50,10 @@ class BenchBackend(Backend):
         """Open one radio, in its role's process. With no permit, no transmitter is opened."""
 
     def check(self, setup: Setup) -> None:
-        interlock_of(setup).check(setup.scenario.roles)
+        interlock = interlock_of(setup)
+        if setup.conductors_session is not None:
+            interlock.check_agreement(setup.conductors_session)
+        interlock.check(interlock.local)
         self.check_software()
 
     @contextmanager
@@ -58,7 +63,7 @@ class BenchBackend(Backend):
         devices = [bench.radios[role].device for role in interlock.equipped]
         clock = bench.virtual_clock or self.virtual_clock
         with ether_for(devices, clock, bench.virtual_attenuation_db, setup.scenario.seed):
-            yield setup
+            yield replace(setup, session=setup.session | interlock.shared_terms)
 
     def front_end(self, setup: Setup, game: Game, role: str) -> FrontEnd:
         if game.seeds.size != 1:
@@ -74,7 +79,7 @@ class BenchBackend(Backend):
         return BenchRole(setup, game, role, interlock, post)
 
     def prepare(self, setup: Setup, agents: Mapping[str, Agent], gather: Gather) -> Scenario:
-        interlock, calibrating = interlock_of(setup), setup.session == CALIBRATING
+        interlock, calibrating = interlock_of(setup), CALIBRATING in setup.session
         sounding = Sounding(agents, gather, interlock.plan, interlock.bench.center_hz)
         calibration = sounding.measure(every_pair=calibrating)
         if setup.folder:
@@ -108,7 +113,7 @@ class BenchBackend(Backend):
 def interlock_of(setup: Setup) -> Interlock:
     """From this process's own bench file and its own arming."""
     scenario = setup.scenario
-    return Interlock.load(setup.bench, scenario.roles, channel_count(scenario), setup.armed)
+    return Interlock.load(setup.bench, scenario.roles, channel_count(scenario), setup.armed, setup.elsewhere)
 
 
 def _check_heard(calibration: Calibration, sender: str, addressee: str) -> None:

@@ -89,7 +89,7 @@ class BenchLevels(ABC):
         """On each channel. `gain_at_noise` says of which signal."""
         link = self.calibration.link(source, target)
         gain_db = np.array(link.gain_db) if link else decibels(0.0)
-        return gain_db - np.array(self.calibration.stations[target].noise_dbfs) - decibels(gain_at_noise)
+        return np.asarray(gain_db - self.calibration.stations[target].noise_dbfs - decibels(gain_at_noise))
 
 
 def mean_power(levels_db: list[float]) -> float:

@@ -28,6 +28,7 @@ from rfduel.hil.post import Post
 from rfduel.hil.probe import Probe, Settle, Step
 from rfduel.radio.modem import FULL_AMPLITUDE
 from rfduel.radio.receiver_log import RECORDINGS_FOLDER
+from rfduel.radio.spectrum import Spectrum
 from rfduel.radio.waveforms import PEAK
 from rfduel.scenario import HoppingScenario, Scenario, SecrecyScenario
 from rfduel.sim.ether import EtherDevice, EtherSettings, Injected, Paths
@@ -74,6 +75,9 @@ class BenchRole(FrontEnd):
     def release(self, slot: int) -> None:
         self._playing.release(slot)
 
+    def spectrum(self) -> Spectrum | None:
+        return self._playing.spectrum()
+
     def close(self) -> Findings:
         try:
             faults = self._post.close() if self._post else {}
@@ -82,11 +86,8 @@ class BenchRole(FrontEnd):
         return findings | faults
 
     def _simulated(self) -> FrontEnd:
-        scenario, plan, center_hz = (
-            self._setup.scenario,
-            self._interlock.plan,
-            self._interlock.bench.center_hz,
-        )
+        scenario, plan = self._setup.scenario, self._interlock.plan
+        center_hz = self._interlock.bench.center_hz
         clock_ppm = 1e6 * plan.carrier_offset_hz / (2 * center_hz)  # gives `iq` the bench's own plan
         ether = replace(
             scenario.ether, sample_rate=plan.sample_rate, center_hz=center_hz, clock_ppm=clock_ppm
