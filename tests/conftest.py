@@ -36,6 +36,7 @@ _CHECKS = {
     "soapysdr": _soapysdr_missing,
     "gnuradio": lambda: _missing("soapysdr") or (not shutil.which("grcc") and "GNU Radio is not installed"),
     "chromium": lambda: not shutil.which("chromium") and "Chromium is not installed",
+    "xvfb": lambda: not shutil.which("Xvfb") and "Xvfb is not installed (xvfb)",
     "netns": lambda: (
         (os.geteuid() or _fails("unshare", "--net", "ip", "link", "set", "lo", "up"))
         and "network namespaces need root and iproute2"

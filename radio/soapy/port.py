@@ -41,12 +41,15 @@ class SoapyPort:
                     self._tx = kind(self._device, self._name, profile, settings.sample_rate)
                     opened.callback(shut_down, self._device, self._tx.stream, self._tx.abort)
                 self.traits = self._traits(settings, profile)
-            self.rx_latency = self._rx.block + round(profile.rx_latency_s * settings.sample_rate)
             self._opened = opened.pop_all()
 
     @property
     def underflows(self) -> int:
         return self._tx.underflows if self._tx else 0
+
+    @property
+    def rx_latency(self) -> int:
+        return self._rx.latency()
 
     @property
     def tx_queue(self) -> int:

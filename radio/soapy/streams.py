@@ -25,6 +25,7 @@ from rfduel.radio.soapy.profiles import Profile
 
 _WAIT_US = 100_000
 _ABORT_WAIT_US = 10_000
+_FILTER_DELAY = 128  # samples between the antenna and their timestamps
 _MOST_REPORTS = 64  # a driver that never stops reporting must not hold us
 _STEPS_IN_LEAD = 4
 _MOST_LEAD_S = 0.04
@@ -51,6 +52,11 @@ def _failure(name: str, verb: str, code: int) -> RunError:
     return RunError(f"The radio {name} failed while {verb} ({reason}). Check that it is still plugged in.")
 
 
+def _time_ns(device: Any, name: str) -> int:
+    with named_errors(name, "failed while its clock was read"):
+        return int(device.getHardwareTime())
+
+
 class RxStream:
     def __init__(self, device: Any, name: str, profile: Profile, sample_rate: float) -> None:
         self.stream = device.setupStream(RX, "CF32", [0], dict(profile.rx_args))
@@ -58,12 +64,23 @@ class RxStream:
         self._device, self._name, self._loss = device, name, profile.rx_loss
         if self._loss == "silent":  # a Pluto's blocks grow with the rate, whatever its MTU says
             self.block = 1 << int(sample_rate / 60).bit_length()
+        self._has_clock = profile.tx_pacing == "radio clock"
+        self._latency_bound = self.block + round(profile.rx_latency_s * sample_rate)
         self._sample_ns = 1e9 / sample_rate
         self.queue = profile.rx_queue_blocks * self.block
         self._safe_absence_s = (self.queue - self.block) / sample_rate
         self._next_ns: float | None = None
         self._read_at = 0.0
         self._until_gap = 0  # after too long an absence: samples left in a queue that may have overflowed
+
+    def latency(self) -> int:
+        """Samples taken but not yet read, once the queue is empty. A radio's clock tells exactly."""
+        if not self._has_clock or self._next_ns is None:
+            return self._latency_bound
+        return (
+            max(round((_time_ns(self._device, self._name) - self._next_ns) / self._sample_ns), 0)
+            + _FILTER_DELAY
+        )
 
     def restarted(self) -> None:
         self._next_ns, self._read_at = None, time.monotonic()
@@ -196,8 +213,7 @@ class ClockedTxStream(TxStream):
     def _now(self) -> int:
         if not self._by_radio:
             return round(time.monotonic() * self._rate)
-        with named_errors(self._name, "failed while transmitting"):
-            return round(int(self._device.getHardwareTime()) * 1e-9 * self._rate)
+        return round(_time_ns(self._device, self._name) * 1e-9 * self._rate)
 
     def _pause(self, samples: int) -> bool:
         """Wait up to this long for a report, and tell whether it was the end of the current burst."""
