@@ -3,17 +3,17 @@
 import contextlib
 import os
 import select
+import shutil
 import signal
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Sequence
-from pathlib import Path
 
 import psutil
 
 from rfduel.core.errors import RunError
+from rfduel.core.places import socket_folder
 
 EXIT_GRACE_S = 3.0
 """For an agent to shut its radio down before it is killed."""
@@ -22,7 +22,6 @@ _NURSERY = "the agents' parent process"
 _START_TIMEOUT_S = 120.0
 _STOPPED_LIMIT_S = 2.0
 _GONE = (psutil.STATUS_ZOMBIE, psutil.STATUS_DEAD)
-_MAX_SOCKET_FOLDER_BYTES = 70  # a Unix socket's whole path must fit in 104
 
 
 class AgentProcesses:
@@ -34,12 +33,9 @@ class AgentProcesses:
     """
 
     def __init__(self, roles: Sequence[str], modules: Sequence[str], plugins: bytes) -> None:
-        too_deep = len(os.fsencode(tempfile.gettempdir())) > _MAX_SOCKET_FOLDER_BYTES
-        self._folder = tempfile.TemporaryDirectory(
-            prefix="rfduel-", dir="/tmp" if too_deep else None, ignore_cleanup_errors=True
-        )
-        Path(self._folder.name, PLUGINS_FILE).write_bytes(plugins)
-        self.endpoint = f"ipc://{self._folder.name}/conductor"
+        self._folder = socket_folder("rfduel-")
+        (self._folder / PLUGINS_FILE).write_bytes(plugins)
+        self.endpoint = f"ipc://{self._folder}/conductor"
         self._roles = roles
         self._ids: dict[str, int] = {}
         self._endings: dict[str, int] = {}
@@ -93,7 +89,7 @@ class AgentProcesses:
         finally:
             self._signal_groups(signal.SIGKILL)  # with whatever the agents started
             with self._nursery:
-                self._folder.cleanup()
+                shutil.rmtree(self._folder, ignore_errors=True)
 
     def _signal_groups(self, number: int) -> None:
         self._read_reports(0)

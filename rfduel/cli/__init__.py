@@ -26,6 +26,7 @@ COMMANDS = (
     "doctor",
     "calibrate",
     "off",
+    "flowgraph",
     "agent",
     "keys",
     "ether",

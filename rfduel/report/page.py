@@ -5,6 +5,7 @@ from pathlib import Path
 
 from rfduel.report.answer import answer_sections
 from rfduel.report.bench import bench_sections
+from rfduel.report.changes import change_sections
 from rfduel.report.hopping import hopping_sections
 from rfduel.report.html import Section, write_page
 from rfduel.report.secrecy import secrecy_sections
@@ -23,7 +24,7 @@ def write_report(source: Run | str | PathLike[str]) -> Path:
     subtitle = "{backend} backend, seed {seed}, {slots:,} slots".format_map(summary)
     subtitle += "".join(f", {summary[name]} {name}" for name in ("radios", "interference") if name in summary)
     sections = []
-    if summary["status"] != "complete":
+    if summary["status"] not in ("complete", "stopped"):
         text = f"It played {summary['slots']:,} of {scenario.slots:,} slots. {summary.get('error', '')}"
         sections.append(Section(f"This run is {summary['status']}", text))
     with plot_style():
@@ -34,7 +35,7 @@ def write_report(source: Run | str | PathLike[str]) -> Path:
             else:
                 sections += secrecy_sections(run, scenario)
         sections += answer_sections(run) + waterfall_sections(run)
-        sections += _provenance(run)
+        sections += change_sections(run) + _provenance(run)
         return write_page(
             run.folder / REPORT_FILE, f"The {summary['game']} game", subtitle, sections, run.metrics
         )
