@@ -86,7 +86,7 @@ def _by_attack_mode(attacks: AttackResults) -> Plate:
         axes.grid(axis="y", linewidth=0.4)
     error.set(title="(a) Median error", ylabel=_ERROR, yscale="log")
     throughput.set(title="(b) Mean throughput", ylabel=_THROUGHPUT, ylim=(0, None))
-    figure.legend(*error.get_legend_handles_labels(), loc="outside right center", handletextpad=0)
+    figure.legend(*error.get_legend_handles_labels(), loc="outside upper center", ncols=3)
     caption = "After 500 slots, with 95% intervals. Medians, since with no rest RP's mean error diverges."
     return Plate(6, caption, figure)
 

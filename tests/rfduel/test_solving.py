@@ -5,6 +5,7 @@ import pytest
 
 from rfduel.agents.secrecy.continuous import continuous_optimum
 from rfduel.agents.secrecy.payoffs import Rules
+from rfduel.cli.solve import solve as solve_command
 from rfduel.core.errors import InputError
 from rfduel.scenario import load_scenario
 from rfduel.solving import solve
@@ -105,10 +106,12 @@ def test_sixteen_eavesdroppers_and_sixteen_powers_are_solved_and_more_are_refuse
         solve("secrecy", overrides | {"random_layout.eavesdroppers": 17})
 
 
-def test_the_command_prints_json_or_text():
+def test_the_command_prints_json_or_text(capsys):
     assert strict_json(command("solve", "secrecy", "--json").stdout) == solve("secrecy")
-    assert "diverges" in command("solve", "hopping", "--set", "jammer.kind=sweep").stdout.splitlines()[-1]
+    solve_command("hopping", ["jammer.kind=sweep"])
+    assert "diverges" in capsys.readouterr().out.splitlines()[-1]
     mixed = overrides_of(CASES["no_pure_follower_equilibrium_at_P4"]["parameters"])
-    text = command("solve", "secrecy", *(f"--set={key}={value}" for key, value in mixed.items())).stdout
+    solve_command("secrecy", [f"{key}={value}" for key, value in mixed.items()])
+    text = capsys.readouterr().out
     assert "power 4  none pure; mixed: jamming" in text
     assert "power 5, jej, utility 2.5450" in text

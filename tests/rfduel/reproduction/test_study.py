@@ -3,11 +3,12 @@ import csv
 import numpy as np
 import pytest
 
+from rfduel.cli.reproduce import reproduce as reproduce_command
 from rfduel.core.errors import InputError
 from rfduel.reproduction.claims import CONDITIONAL, FAILS, HOLDS, Claim, share
 from rfduel.reproduction.hqla_runs import play_secrecy, secrecy_scenario
 from rfduel.reproduction.study import reproduce
-from tests.support import command, golden, play, strict_json
+from tests.support import golden, play, strict_json
 
 # An independent simulation of both papers reached these.
 VERDICTS = {
@@ -29,10 +30,9 @@ VERDICTS = {
 }
 
 
-def test_the_command_writes_every_figure_and_reaches_the_independent_verdicts(tmp_path):
-    done = command("reproduce", "--out", tmp_path, "--runs", 100, "--json")
-    assert (done.returncode, done.stderr) == (0, "")
-    claims, verdicts = strict_json(done.stdout)["claims"], {}
+def test_the_command_writes_every_figure_and_reaches_the_independent_verdicts(tmp_path, capsys):
+    reproduce_command(tmp_path, runs=100, as_json=True)
+    claims, verdicts = strict_json(capsys.readouterr().out)["claims"], {}
     for claim in claims:
         verdicts.setdefault((claim["paper"], claim["where"]), []).append(claim["verdict"])
     assert {key: verdicts[key] for key in VERDICTS} == VERDICTS
