@@ -14,7 +14,7 @@ import msgspec
 from rfduel.agents.agent import Agent
 
 PROTOCOL_VERSION = 1
-MAX_MESSAGE_BYTES = 256 * 2**20
+MAX_MESSAGE_BYTES = 64 * 2**20
 
 
 class Message(msgspec.Struct, array_like=True, tag=True):

@@ -95,6 +95,8 @@ def describe_failure(error: BaseException, slot: int | None) -> str:
     when = "" if slot is None else f" in slot {slot}"
     if isinstance(error, KeyboardInterrupt):
         return f"{when}: it was interrupted on its own host"
+    if isinstance(error, msgspec.DecodeError):
+        return f"{when}: it was sent a malformed message: {error}"
     if isinstance(error, RfduelError | OSError):
         return f"{when}: {error}"
     return f"{when}: {error!r}\n{''.join(traceback.format_exception(error)).rstrip()}"

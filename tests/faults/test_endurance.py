@@ -1,0 +1,59 @@
+"""Long runs keep their memory flat, and runs side by side leave each other alone."""
+
+import subprocess
+import time
+
+import psutil
+import pytest
+
+import rfduel
+from rfduel.journal import count_journal
+from tests.support import COMMAND, endless_run, play, wait_for
+
+
+def memory_mb(conductor):
+    processes = [psutil.Process(conductor.pid), *psutil.Process(conductor.pid).children(recursive=True)]
+    return {process.pid: process.memory_info().rss / 2**20 for process in processes}
+
+
+def growth_mb(conductor, before):
+    after = memory_mb(conductor)
+    return max(after[pid] - before[pid] for pid in before)
+
+
+def slots_played(folder):
+    return count_journal(folder / "slots.journal")
+
+
+@pytest.mark.slow
+def test_a_million_slots_in_processes_take_no_more_memory_than_the_first(tmp_path):
+    with endless_run(tmp_path, "hopping") as (conductor, _):
+        wait_for(lambda: slots_played(tmp_path) > 10**4)
+        before = memory_mb(conductor)
+        while slots_played(tmp_path) < 10**6:
+            assert conductor.poll() is None
+            time.sleep(1)
+        print(f"grew by {(grown := growth_mb(conductor, before)):.1f} MB")
+        assert grown < 5
+
+
+@pytest.mark.slow
+@pytest.mark.needs("soapysdr")
+def test_ten_minutes_on_the_virtual_bench_take_no_more_memory_than_the_first(tmp_path):
+    with endless_run(tmp_path, "hopping", "--backend", "soapy") as (conductor, _):
+        time.sleep(60)
+        before = memory_mb(conductor)
+        time.sleep(540)
+        assert conductor.poll() is None, conductor.stderr.read()
+        print(f"{slots_played(tmp_path):,} slots, grew by {(grown := growth_mb(conductor, before)):.1f} MB")
+        assert grown < 10
+
+
+def test_eight_runs_at_once_do_not_disturb_each_other(tmp_path):
+    runs = [
+        subprocess.Popen([*COMMAND, "run", "hopping", "--seed", str(seed)], cwd=tmp_path)
+        for seed in range(1, 9)
+    ]
+    assert [run.wait(240) for run in runs] == [0] * 8
+    folders = sorted(map(rfduel.open_run, (tmp_path / "runs").iterdir()), key=lambda run: run.scenario.seed)
+    assert [run["reward"].tolist() for run in folders] == play("hopping", runs=8)[0]["reward"].T.tolist()
