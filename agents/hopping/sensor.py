@@ -36,7 +36,9 @@ class Sensor(Agent):
     ) -> None:
         super().__init__(front_end, policy)
         self._front_end, self._policy = front_end, policy
-        self._make_policy, self._slots_before_policy = make_policy, 0
+        self.make_policy = make_policy
+        """Builds a policy from its name, for `switch_policy`."""
+        self._slots_before_policy = 0
         self._channels = settings.channels.count
         self._false_alarm, self._miss = settings.impairments.false_alarm, settings.impairments.miss
         self._fault_keys = stream_keys(seeds, "sensor.faults")
@@ -74,7 +76,7 @@ class Sensor(Agent):
     @phase
     def switch_policy(self, slot: int, name: str) -> None:
         """Start a new policy in `slot`, which it counts as its first: a cooled learner would not explore."""
-        self._policy = self._any_policy = self._make_policy(name)
+        self._policy = self._any_policy = self.make_policy(name)
         self._slots_before_policy = slot - 1
 
 

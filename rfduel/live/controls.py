@@ -47,6 +47,8 @@ class Stop(_Control):
 
 
 Control = Pause | Step | Pace | Jamming | JammerPattern | Policy | Stop
+GAME_CONTROLS = ("jamming", "pattern", "policy")
+"""Those that change the results. A pause or a pace does not."""
 
 
 class Change(msgspec.Struct):

@@ -48,7 +48,7 @@ class Director:
         self._match, self._folder, self._deadline_s = match, folder, deadline_s
         self._timetabled = self._skipping = slot_s is not None
         self._inbox: deque[Control] = deque()
-        self._wake = threading.Event()
+        self._arrival = threading.Condition()
         self._next_slot, self._played = 1, 0
         self._jamming = True
         self._pattern: list[Bools] = []
@@ -58,13 +58,15 @@ class Director:
         return self.paused or (not self._skipping and (self.pace or math.inf) <= _EASY_PACE)
 
     def send(self, control: Control) -> None:
-        self._inbox.append(control)
-        self._wake.set()
+        with self._arrival:
+            self._inbox.append(control)
+            self._arrival.notify()
 
     def slots(self) -> Iterator[int]:
         """The clock starts again after every control, so neither a pause nor a new policy misses a slot."""
         setup, inbox = self._match.setup, self._inbox
-        last, on_samples = setup.scenario.slots, setup.backend != "link"
+        last = setup.scenario.slots
+        has_waterfall = setup.backend != "link" and isinstance(self._match.loop, HoppingLoop)
         receiver = self._match.agents[setup.scenario.roles[1]]
         with closing(WaterfallWriter(self._folder.path, receiver.spectrum)) as waterfall:
             while self._next_slot <= last and self._obey():
@@ -74,12 +76,12 @@ class Director:
                     None if self.pace is None else 1 / self.pace,
                     first=self._next_slot,
                     skipping=self._skipping,
-                    sleep=self._wake.wait,
+                    sleep=self._await_control,
                 ):
                     if inbox and not self.paused:
                         break
                     yield slot
-                    if on_samples:
+                    if has_waterfall:
                         waterfall.add(slot, self._played, spare_time)
                     self._next_slot = slot + 1
                     self._played += 1
@@ -108,11 +110,14 @@ class Director:
             fields["missed_slots"] = self._next_slot - 1 - self._played
         return fields
 
+    def _await_control(self, timeout_s: float) -> bool:
+        with self._arrival:
+            return self._arrival.wait_for(lambda: bool(self._inbox), timeout_s)
+
     def _obey(self) -> bool:
         """Apply what was sent, and wait while paused. Returns whether to play on."""
         deadline_s = min(self._deadline_s, monotonic() + LONGEST_PAUSE_S)
         while not self.stopped:
-            self._wake.clear()
             if self._inbox:
                 control = self._inbox.popleft()
                 if not isinstance(control, Step):
@@ -123,7 +128,7 @@ class Director:
                 return True
             elif monotonic() >= deadline_s:
                 self._apply(Stop())
-            elif not self._wake.wait(_WATCH_INTERVAL_S):
+            elif not self._await_control(_WATCH_INTERVAL_S):
                 # Nothing is held, so this only finds out whether every agent still answers.
                 agents = self._match.agents.values()
                 self._match.gather(agent.release(self._next_slot - 1) for agent in agents)

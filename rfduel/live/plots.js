@@ -55,17 +55,18 @@ export function changeMarks(changes, { range: [first, last] }, look, colour = lo
     type: "line", x0: slot - 0.5, x1: slot - 0.5, yref: "paper", y0: 0, y1: 1,
     line: { color: colour, width: 0.1 * look.rem, dash: "dot" },
   }));
+  const crowded = (index) => shown.some(({ slot }, other) => other !== index && Math.abs(slot - shown[index].slot) < (last - first) / 3);
   const annotations = shown.map((change, index) => ({
-    x: change.slot - 0.5, yref: "paper", y: 1, yshift: -1.4 * look.rem * (index % 2), yanchor: "top",
-    xanchor: change.slot > (first + last) / 2 ? "right" : "left",
-    text: plain(describe(change)), showarrow: false, bgcolor: "#ffffff", font: { color: "#101828" },
+    x: change.slot - 0.5, yref: "paper", y: 1, yshift: crowded(index) && index % 2 ? -1.4 * look.rem : 0, yanchor: "top",
+    xanchor: change.slot > last - (last - first) / 5 ? "right" : "left",
+    text: plain(describe(change)), showarrow: false, borderpad: 0.1 * look.rem, bgcolor: "#ffffff", font: { color: "#101828" },
   }));
   return { shapes, annotations: labelled ? annotations : [] };
 }
 
 function describe({ control, value }) {
   if (control === "policy") return `sensor: ${value}`;
-  if (control === "pattern") return value ? "new pattern" : "scenario's jammer";
+  if (control === "pattern") return value ? "new pattern" : "reset";
   return value ? "interference on" : "interference off";
 }
 

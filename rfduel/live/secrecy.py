@@ -25,10 +25,13 @@ class SecrecyScene:
     def __init__(self, scenario: SecrecyScenario) -> None:
         self._scenario, self._seeds = scenario, np.array([scenario.seed])
         self._geometry = Geometry(scenario, self._seeds)
-        self._last_event = max((e.slot for e in (*scenario.waypoints, *scenario.cost_changes)), default=1)
+        self._last_event = max(
+            [scenario.cost_schedule()[-1][0], *(point.slot for point in scenario.waypoints)]
+        )
         self._solvable = len(scenario.alice.powers) << scenario.eavesdropper_count <= _MOST_SOLVED_OUTCOMES
         self._solved = lru_cache(maxsize=1)(self._solve)
-        self._solved(1)  # compiles now, and not in the middle of the run
+        if game := self._solved(1):
+            _ = game.valid  # compiles now, and not in the middle of the run
 
     def describe(self) -> dict[str, Any]:
         scenario = self._scenario
@@ -68,7 +71,6 @@ class SecrecyScene:
         if not self._solvable:
             return None
         [game] = equilibria_of(self._scenario, self._seeds, slot)
-        game.valid  # noqa: B018
         return game
 
     def _equilibrium(self, game: Equilibria, power: np.ndarray, modes: np.ndarray) -> dict[str, Any]:

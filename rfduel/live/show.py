@@ -51,11 +51,20 @@ class LiveView:
         run = open_run(folder)
         if not run.summary["slots"]:
             raise InputError(f"{run.folder} holds no slots to play back")
-        return self._serve(Stage(run.folder, run.scenario, run.summary)).address
+        stage = Stage(run.folder, run.scenario, run.summary)
+        self._stack.callback(stage.tape.close)
+        try:
+            stage.frame(None)
+        except (LookupError, ValueError, OSError) as error:
+            raise InputError(
+                f"the tables of {run.folder} are damaged, or not this scenario's: {error}"
+            ) from None
+        return self._serve(stage).address
 
     def direct(self, match: Match, folder: RunFolder, slot_s: float | None) -> Director:
         """Called by the run, once its agents are ready."""
         stage = Stage(folder.path, match.setup.scenario, folder.summary)
+        self._stack.callback(stage.tape.close)
         pace = stage.scene.talk_pace if self._pace == "talk" else self._pace
         stage.director = director = Director(match, folder, slot_s, pace, self._deadline_s(match))
         self._serve(stage).watched.wait(self._wait_s)
@@ -73,7 +82,6 @@ class LiveView:
     def _serve(self, stage: Stage) -> "Server":
         from rfduel.live.server import Server
 
-        self._stack.callback(stage.tape.close)
         if self._server is not None:
             raise InputError("a live view shows one run; make another for the next")
         try:

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from rfduel.core.errors import InputError
-from rfduel.live.controls import Change, positions_after, read_control
+from rfduel.live.controls import GAME_CONTROLS, Change, positions_after, read_control
 from rfduel.live.director import Director
 from rfduel.live.hopping import HoppingScene
 from rfduel.live.secrecy import SecrecyScene
@@ -15,7 +15,6 @@ from rfduel.live.tape import JournalTape, ParquetTape, Tape
 from rfduel.results import JOURNAL_FILE
 from rfduel.scenario import HoppingScenario, Scenario, game_name
 
-_PLAYED_CONTROLS = ("jamming", "pattern", "policy")
 _MOST_MARKS = 12
 
 
@@ -25,11 +24,7 @@ class Stage:
     def __init__(self, folder: Path, scenario: Scenario, summary: Mapping[str, Any]) -> None:
         self.director: Director | None = None
         self._folder, self._scenario, self._summary = folder, scenario, summary
-        self.scene = (
-            HoppingScene(scenario, folder)
-            if isinstance(scenario, HoppingScenario)
-            else SecrecyScene(scenario)
-        )
+        self.scene = _scene(folder, scenario, summary)
         try:
             self._stored_changes = msgspec.convert(summary.get("changes", []), list[Change])
         except msgspec.ValidationError as error:
@@ -72,15 +67,7 @@ class Stage:
             "row": stop,
             "slot": slot,
             "controls": controls,
-            "changes": [
-                {
-                    "slot": c.slot,
-                    "control": c.control,
-                    "value": c.value if c.control == "policy" else bool(c.value),
-                }
-                for c in changes
-                if c.control in _PLAYED_CONTROLS
-            ][-_MOST_MARKS:],
+            "changes": _marks(changes),
             "scene": self.scene.frame(self.tape, stop, controls) if stop else None,
         }
 
@@ -92,3 +79,22 @@ class Stage:
 
     def _at_work(self) -> Director | None:
         return self.director if self._summary["status"] == "incomplete" else None
+
+
+def _scene(folder: Path, scenario: Scenario, summary: Mapping[str, Any]) -> HoppingScene | SecrecyScene:
+    if summary.get("bench", {}).get("channel") == "measured":  # then the equilibrium is the bench's
+        from rfduel.backends.bench_role import levels_of
+        from rfduel.hil.calibration import CALIBRATION_FILE, load_calibration
+
+        calibration = load_calibration(folder / CALIBRATION_FILE)
+        scenario = levels_of(scenario, calibration, emulated=False).measured_scenario()
+    return HoppingScene(scenario, folder) if isinstance(scenario, HoppingScenario) else SecrecyScene(scenario)
+
+
+def _marks(changes: list[Change]) -> list[Change]:
+    """The latest changes to the game, without their patterns. Edits in one pause make one mark."""
+    latest = {(change.slot, change.control): change for change in changes if change.control in GAME_CONTROLS}
+    return [
+        Change(slot, control, change.value if control == "policy" else bool(change.value))
+        for (slot, control), change in list(latest.items())[-_MOST_MARKS:]
+    ]

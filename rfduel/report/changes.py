@@ -2,16 +2,17 @@
 
 from typing import Any
 
+from rfduel.live.controls import GAME_CONTROLS
 from rfduel.report.html import Section
 from rfduel.results import Run
 
 
 def change_sections(run: Run) -> list[Section]:
-    """Empty unless the game itself was changed: a pause or a pace leaves the results alone."""
+    """Empty unless the game itself was changed."""
     rows = [
         {"from slot": change["slot"], "control": change["control"], "value": _in_words(change["value"])}
         for change in run.summary.get("changes", ())
-        if change["control"] in ("jamming", "pattern", "policy")
+        if change["control"] in GAME_CONTROLS
     ]
     text = "This run was steered from the live view, so its scenario alone gives other results."
     return [Section("Changes during the run", text, rows=rows)] if rows else []

@@ -34,7 +34,12 @@ class Client:
         assert status == 204, text
 
     def until(self, condition):
-        return wait_for(lambda: (frame := self.frame()) and condition(frame) and frame)
+        def met():
+            frame = self.frame()
+            assert frame["status"] == "live", frame["error"]
+            return condition(frame) and frame
+
+        return wait_for(met)
 
     def pause(self):
         self.send("pause", True)

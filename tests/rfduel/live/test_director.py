@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import rfduel
+from rfduel.policies.registry import register
 from tests.rfduel.live.support import changes_of, live_run
 from tests.support import play
 
@@ -130,3 +131,21 @@ def test_a_pause_ends_at_the_time_limit_of_the_bench(tmp_path, ether, monkeypatc
         clock = time.monotonic
         monkeypatch.setattr("rfduel.live.director.monotonic", lambda: clock() + 601)
         assert client.result.result(60).summary["status"] == "stopped"
+
+
+def test_the_users_own_policy_can_be_left_and_taken_up_again(tmp_path, monkeypatch):
+    for registry in ("_classes", "_plugins"):
+        monkeypatch.setattr(f"rfduel.policies.registry.{registry}", {})
+
+    class StaysOnTwo(rfduel.SensorPolicy):
+        def choose(self, slot):
+            return 2
+
+    [name] = register(StaysOnTwo)
+    with live_run(tmp_path, overrides={"sensor.policy": name}) as client:
+        for policy in ("random", name):
+            client.send("policy", policy)
+            client.play(30)
+    run = client.result.result()
+    left, back = (change["slot"] - 1 for change in changes_of(run, "policy"))
+    assert set(run["channel"][left:back]) > set(run["channel"][back:]) == {2}

@@ -5,6 +5,7 @@ import pytest
 
 import rfduel
 from rfduel.live.waterfall import WATERFALL_SLOTS
+from rfduel.report.changes import change_sections
 from tests.rfduel.live.support import Client, changes_of, live_run
 
 
@@ -70,3 +71,23 @@ def test_any_number_of_eavesdroppers_plays_back(tmp_path, played_back, count):
     scene = played_back(tmp_path).frame()["scene"]
     assert len(scene["modes"]) == len(scene["jam_probability"]) == len(scene["positions_m"]) - 2 == count
     assert (scene["equilibrium"] is None) == (count == 20)
+
+
+@pytest.mark.parametrize("damage", ["missing", "cut", "swapped"])
+def test_a_damaged_folder_is_refused_before_the_page_opens(tmp_path, played_back, damage):
+    rfduel.run("hopping", inline=True, slots=5, out=tmp_path)
+    table = tmp_path / "slots.parquet"
+    contents = {"cut": table.read_bytes()[:-9], "swapped": (tmp_path / "probabilities.parquet").read_bytes()}
+    table.unlink()
+    if damage in contents:
+        table.write_bytes(contents[damage])
+    with pytest.raises(rfduel.InputError, match="the tables of"):
+        played_back(tmp_path)
+
+
+def test_the_report_lists_the_changes(tmp_path):
+    with live_run(tmp_path) as client:
+        client.send("pattern", [[True, False, False, True], [False] * 4])
+        client.play(1)
+    [section] = change_sections(client.result.result())
+    assert [(row["control"], row["value"]) for row in section.rows] == [("pattern", "1001 0000")]
