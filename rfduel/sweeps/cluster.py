@@ -1,0 +1,89 @@
+"""Plays batches on a Dask cluster. Dask plays a lost worker's batches again."""
+
+import contextlib
+import hashlib
+import queue
+import threading
+import time
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+import rfduel
+from rfduel.core.errors import InputError, RfduelError, RunError
+from rfduel.sweeps.batch import Batch, BatchResult, play_batch
+from rfduel.sweeps.ledger import Ledger
+
+CONNECT_TIMEOUT_S = 10.0
+NO_WORKER_TIMEOUT_S = 60.0
+_POLL_S = 1.0
+
+
+def connect(address: str) -> Any:
+    """A `distributed.Client`, to be closed by the caller."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("a scheduler needs Dask: pip install 'rfduel[cluster]'") from None
+    try:
+        return Client(address, timeout=CONNECT_TIMEOUT_S, set_as_default=False)  # type: ignore[no-untyped-call]
+    except ValueError as error:
+        raise InputError(
+            f"{address!r} is not a scheduler's address, such as tcp://host:8786: {error}"
+        ) from None
+    except OSError as error:
+        raise RunError(f"the scheduler at {address} does not answer: {error}") from None
+
+
+def play_on_cluster(client: Any, ledger: Ledger) -> None:
+    unfinished = ledger.unfinished()
+    plugins = {Path(path): Path(path).read_bytes() for path in ledger.batches[0].setup.plugins}
+    jobs = [msgspec.msgpack.encode(batch) for batch in unfinished]
+    futures = client.map(
+        _play_job, jobs, version=rfduel.__version__, plugins=list(plugins.items()), pure=False
+    )
+    finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    batches = {future.key: batch for future, batch in zip(futures, unfinished, strict=True)}
+    for future in futures:
+        future.add_done_callback(finished.put)
+    try:
+        while batches:
+            future = _next_finished(client, finished)
+            result = BatchResult.from_bytes(future.result(NO_WORKER_TIMEOUT_S))
+            ledger.add(batches.pop(future.key), result)
+            future.release()
+            ledger.show_progress()
+    except RfduelError:
+        raise
+    except Exception as error:
+        raise RunError(f"the cluster failed: {type(error).__name__}: {error}") from error
+
+
+def _next_finished(client: Any, finished: queue.SimpleQueue[Any]) -> Any:
+    deadline_s = time.monotonic() + NO_WORKER_TIMEOUT_S
+    while time.monotonic() < deadline_s:
+        with contextlib.suppress(queue.Empty):
+            return finished.get(timeout=_POLL_S)
+        if client.sync(client.scheduler.ncores, callback_timeout=NO_WORKER_TIMEOUT_S):
+            deadline_s = time.monotonic() + NO_WORKER_TIMEOUT_S
+    raise RunError(f"the scheduler has had no worker for {NO_WORKER_TIMEOUT_S:g} s")
+
+
+def _play_job(job: bytes, version: str, plugins: list[tuple[Path, bytes]]) -> bytes:
+    """Runs on a worker, which need not share our files."""
+    from distributed import get_worker
+
+    if version != rfduel.__version__:
+        raise RunError(f"a worker has rfduel {rfduel.__version__}, and the sweep needs {version}")
+    paths = []
+    for path, source in plugins:
+        # Each thread has its own copy, so none reads a file that another is writing.
+        owner = f"{threading.get_ident()}-{hashlib.sha256(source).hexdigest()}"
+        copy = Path(get_worker().local_directory, owner, path.name)
+        copy.parent.mkdir(exist_ok=True)
+        copy.write_bytes(source)
+        paths.append(str(copy))
+    batch = msgspec.msgpack.decode(job, type=Batch)
+    setup = msgspec.structs.replace(batch.setup, plugins=tuple(paths))
+    return play_batch(msgspec.structs.replace(batch, setup=setup)).to_bytes()

@@ -1,0 +1,98 @@
+"""Plays batches on this machine's cores.
+
+The calling process plays too, and starts helpers only once it sees that they would pay. It never waits for
+one: with nothing else left it plays a helper's batch as well, and the first result counts. So a helper that
+dies or stalls costs only time, and an error in a batch is raised here, with its own traceback.
+"""
+
+import contextlib
+import functools
+import os
+import subprocess
+import sys
+import threading
+import time
+from collections import deque
+from multiprocessing import Pipe
+from multiprocessing.connection import Connection
+
+import msgspec
+
+from rfduel.sweeps.batch import Batch, BatchResult, play_batch
+from rfduel.sweeps.ledger import Ledger
+
+_TIMING_S = 0.1  # of play, before the rest is estimated from it
+_WORTH_HELP_S = 1.5  # a helper takes about a second to start
+_FEEDER_EXIT_S = 5.0
+
+
+class _OvertakenError(Exception):
+    """A helper has finished the batch first."""
+
+
+class LocalPool:
+    def __init__(self, ledger: Ledger, workers: int) -> None:
+        self._ledger, self._helpers_allowed = ledger, workers - 1
+        self._waiting = deque(ledger.unfinished())
+        self._helpers: list[tuple[subprocess.Popen[bytes], threading.Thread]] = []
+        self._timed_from: tuple[float, float] | None = None
+
+    def play(self) -> None:
+        try:
+            while batch := self._take() or next(iter(self._ledger.unfinished()), None):
+                with contextlib.suppress(_OvertakenError):
+                    self._ledger.add(batch, play_batch(batch, functools.partial(self._tick, batch)))
+        finally:
+            for process, _ in self._helpers:
+                process.kill()
+            for process, feeder in self._helpers:
+                process.communicate()
+                feeder.join(_FEEDER_EXIT_S)
+
+    def _take(self) -> Batch | None:
+        with contextlib.suppress(IndexError):
+            return self._waiting.popleft()
+        return None
+
+    def _tick(self, batch: Batch, slot: int) -> None:
+        ledger, under_way = self._ledger, batch.runs * slot / batch.setup.scenario.slots
+        if batch.name in ledger.results:
+            raise _OvertakenError
+        ledger.show_progress(under_way)
+        if self._helpers:
+            return
+        now_s, played = time.monotonic(), ledger.finished_runs + under_way
+        # Timing starts after the first slots, which load or compile the kernels.
+        since_s, played_before = self._timed_from = self._timed_from or (now_s, played)
+        if now_s - since_s > _TIMING_S:
+            left_s = (now_s - since_s) * (ledger.total_runs - played) / (played - played_before)
+            if left_s > _WORTH_HELP_S:
+                for _ in range(min(self._helpers_allowed, len(self._waiting))):
+                    self._start_helper()
+
+    def _start_helper(self) -> None:
+        ours, theirs = Pipe()
+        with theirs:
+            process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "rfduel.sweeps.helper", str(theirs.fileno())],
+                stdin=subprocess.PIPE,
+                stdout=2,  # a policy's prints must not end up in --json
+                pass_fds=[theirs.fileno()],
+                env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+                start_new_session=True,  # Ctrl-C goes to this process alone
+            )
+        feeder = threading.Thread(target=self._feed, args=(ours,), daemon=True)
+        self._helpers.append((process, feeder))
+        feeder.start()
+
+    def _feed(self, helper: Connection) -> None:
+        batch = None
+        try:
+            with helper:
+                helper.recv_bytes()  # it has started
+                while batch := self._take():
+                    helper.send_bytes(msgspec.msgpack.encode(batch))
+                    self._ledger.add(batch, BatchResult.from_bytes(helper.recv_bytes()))
+        except (EOFError, OSError):
+            if batch:
+                self._waiting.appendleft(batch)

@@ -1,0 +1,143 @@
+"""The plan of a sweep: its cases, each checked before anything is played, and their batches."""
+
+import hashlib
+import itertools
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+import rfduel
+from rfduel.agents.game import MAX_SEED
+from rfduel.backends import Setup, open_backend
+from rfduel.core.errors import InputError
+from rfduel.folders import to_json
+from rfduel.scenario import Scenario, ScenarioSource, game_name, load_scenario, parse_value
+from rfduel.sweeps.batch import Batch, batch_limit
+
+FORMAT_VERSION = 1
+MAX_CASES = 4096
+MAX_ROWS = 10**7
+BACKENDS = ("link", "iq")
+
+
+class PlannedCase(msgspec.Struct, frozen=True):
+    settings: dict[str, Any]
+    """What sets it apart from the others."""
+    scenario: Scenario
+    baseline: int | None
+    """The case that its paired differences are taken from."""
+
+
+class Plan(msgspec.Struct, frozen=True, kw_only=True):
+    """All that decides a sweep's results. A sweep resumes only from a folder with an equal plan."""
+
+    format: int = FORMAT_VERSION
+    rfduel: str
+    backend: str
+    runs: int
+    plugins: dict[str, str]
+    """Each file's path, and the SHA-256 of its content."""
+    cases: list[PlannedCase]
+
+    @property
+    def game(self) -> str:
+        return game_name(self.cases[0].scenario)
+
+    def setup(self, case: int) -> Setup:
+        return Setup(scenario=self.cases[case].scenario, backend=self.backend, plugins=tuple(self.plugins))
+
+    def batches(self, most_runs: int | None = None) -> list[Batch]:
+        """They do not depend on the workers, so a sweep can resume with others."""
+        batches = []
+        for case in range(len(self.cases)):
+            setup = self.setup(case)
+            count = math.ceil(self.runs / (most_runs or batch_limit(setup)))
+            edges = [self.runs * part // count for part in range(count + 1)]
+            batches += [Batch(setup, case, first, end - first) for first, end in itertools.pairwise(edges)]
+        return batches
+
+
+def make_plan(
+    scenario: ScenarioSource,
+    overrides: Mapping[str, Any],
+    runs: int,
+    vary: Mapping[str, Iterable[Any]],
+    cases: Sequence[Mapping[str, Any]],
+    backend: str,
+    plugins: Iterable[str | PathLike[str]],
+) -> Plan:
+    if backend not in BACKENDS:
+        raise InputError(f"a sweep runs on link or iq, not {backend!r}")
+    axes = [[{key: value} for value in _values(key, values)] for key, values in vary.items()]
+    axes = [[dict(case) for case in cases], *axes] if cases else axes
+    count = math.prod(map(len, axes))
+    if count > MAX_CASES:
+        raise InputError(f"{count:,} cases are above the limit of {MAX_CASES:,}; vary fewer values")
+    if count * runs > MAX_ROWS:
+        raise InputError(f"{count * runs:,} runs in all are above the limit of {MAX_ROWS:,}")
+    digests = {str(Path(path).absolute()): _digest(Path(path)) for path in plugins}
+    # A case is compared with the one that differs only in having the first value of the first key.
+    stride = math.prod(map(len, axes[1:]))
+    planned = []
+    for index, parts in enumerate(itertools.product(*axes)):
+        settings = {key: value for part in parts for key, value in part.items()}
+        if any(key.lower() == "seed" for key in settings):
+            raise InputError("seed cannot be varied: run k of every case has the scenario's seed + k")
+        loaded = load_scenario(scenario, {**overrides, **settings})
+        if loaded.seed + runs - 1 > MAX_SEED:
+            raise InputError(f"seed: the last run's would be above {MAX_SEED:,}")
+        open_backend(backend).check(Setup(scenario=loaded, backend=backend))
+        plain = msgspec.json.decode(to_json(settings))
+        planned.append(PlannedCase(plain, loaded, index % stride if index >= stride else None))
+    return Plan(rfduel=rfduel.__version__, backend=backend, runs=runs, plugins=digests, cases=planned)
+
+
+def parse_vary(assignments: Iterable[str]) -> dict[str, list[Any]]:
+    """KEY=A,B texts as the values of each key.
+
+    >>> parse_vary(["sensor.policy=pol,random", "channels.mean=[1,2],[3,4]"])
+    {'sensor.policy': ['pol', 'random'], 'channels.mean': [[1, 2], [3, 4]]}
+    """
+    vary: dict[str, list[Any]] = {}
+    for assignment in assignments:
+        key, equals, text = (part.strip() for part in assignment.partition("="))
+        items = _split_outside_brackets(text)
+        if not equals or not key or not all(item.strip() for item in items):
+            raise InputError(f"expected KEY=A,B, as in sensor.policy=pol,random, got {assignment!r}")
+        if key.lower() in vary:
+            raise InputError(f"{key} is varied twice; give all its values at once")
+        vary[key.lower()] = [parse_value(item) for item in items]
+    return vary
+
+
+def _split_outside_brackets(text: str) -> list[str]:
+    items, depth, quote = [""], 0, ""
+    for letter in text:
+        if quote or letter in "\"'":
+            quote = "" if letter == quote else quote or letter
+        else:
+            depth += (letter in "[{") - (letter in "]}")
+        if letter == "," and depth == 0 and not quote:
+            items.append("")
+        else:
+            items[-1] += letter
+    return items
+
+
+def _values(key: str, values: Iterable[Any]) -> list[Any]:
+    several = isinstance(values, Iterable) and not isinstance(values, str | Mapping)
+    listed = list(itertools.islice(values, MAX_CASES + 1)) if several else []
+    if not listed:
+        raise InputError(f"{key}: vary needs a list of values, got {values!r}")
+    return listed
+
+
+def _digest(path: Path) -> str:
+    try:
+        return hashlib.sha256(path.read_bytes()).hexdigest()
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
