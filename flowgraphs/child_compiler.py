@@ -6,14 +6,11 @@ The halves become top blocks of their own, so a listener never builds a transmit
 radio can stop reading while it sends. A refusal is the last line of standard error.
 """
 
-import contextlib
-import io
 import sys
 from pathlib import Path
 from typing import Any
 
 import yaml
-from gnuradio.grc import compiler
 
 Graph = dict[str, Any]
 
@@ -96,17 +93,20 @@ def split(graph: Graph) -> dict[str, Graph]:
 
 
 def generate(halves: dict[str, Graph], output: Path) -> None:
+    from gnuradio.grc import compiler
+    from gnuradio.grc.core import Messages
+
     output.mkdir()
     files = [output / f"{half}.grc" for half in halves]
     for file, graph in zip(files, halves.values(), strict=True):
         file.write_text(yaml.safe_dump(graph), encoding="utf-8")
-    report = io.StringIO()
+    report: list[str] = []
+    Messages.register_messenger(report.append)
     try:
-        with contextlib.redirect_stdout(report):
-            compiler.main(compiler.argument_parser().parse_args(["-o", str(output), *map(str, files)]))
+        compiler.main(compiler.argument_parser().parse_args(["-o", str(output), *map(str, files)]))
     except SystemExit:
-        errors = " ".join(report.getvalue().rpartition(">>> Done")[2].replace("*", "").split())
-        raise RefusalError(f"grcc says: {errors[:600]}") from None
+        errors = "".join(report).rpartition(".grc: ")[2].replace("*", "")
+        raise RefusalError(f"grcc says: {' '.join(errors.split())[:600]}") from None
 
 
 def main(original: str, output: str) -> None:

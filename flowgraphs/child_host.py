@@ -83,8 +83,10 @@ class Host:
         graph.rx_radio.set_min_output_buffer(4 * block)
         graph.rx_radio.set_min_noutput_items(block)
         graph.rx_radio.set_max_noutput_items(block)
+        if hasattr(graph, "rx_stream"):
+            graph.rx_stream.set_max_noutput_items(block)
         with self._starting:
-            graph.start(block)
+            graph.start()
 
     def stop_receiver(self) -> int:
         """Returns how many items it has sent."""
@@ -116,6 +118,7 @@ class Host:
 
     def show(self) -> None:
         """Returns when the user closes the window."""
+        self._halves["receiver"].resize(1000, 760)
         self._halves["receiver"].show()
         self._application.exec_()
 

@@ -34,7 +34,6 @@ class FlowgraphPort:
             self._transmitter = Transmitter(radio) if permit else None
             opened.callback(self._end_burst)
             self._opened = opened.pop_all()
-        self.tx_queue = self._transmitter.queue if self._transmitter else 0
         self.traits = PortTraits(
             name=settings.device,
             sample_rate=settings.sample_rate,
@@ -56,8 +55,12 @@ class FlowgraphPort:
 
     @property
     def underflows(self) -> int:
-        """Only those that a write returns: gr-soapy never asks for a stream's status."""
-        return self._radio.process.marks["sU"]
+        """Those that a write returns, or that a clock shows: gr-soapy never asks for a stream's status."""
+        return self._radio.process.marks["sU"] + (self._transmitter.underflows if self._transmitter else 0)
+
+    @property
+    def tx_queue(self) -> int:
+        return self._transmitter.queue if self._transmitter else 0
 
     @property
     def rx_latency(self) -> int:

@@ -20,6 +20,7 @@ from rfduel.radio.soapy.streams import RxStream
 from rfduel.radio.soapy.tuning import RadioSettings
 
 _SHORTEST_READ_S, _LONGEST_READ_S = 0.001, 0.005  # each read wakes five threads
+_LINGER_MS = 20  # for the zeros that end an open burst
 
 
 class FlowgraphRadio:
@@ -42,8 +43,9 @@ class FlowgraphRadio:
         self._context = zmq.Context[zmq.Socket[bytes]]()
         self.process = FlowgraphProcess(folder, f"flowgraph {flowgraph.name} on {settings.device}")
         with ExitStack() as opened:
-            opened.callback(self._context.destroy, linger=0)
             opened.callback(self._end_process)
+            # First, or the graph would wait a second for us to take what it still has to send.
+            opened.callback(self._context.destroy, linger=_LINGER_MS)
             with named_errors(settings.device, f"could not be set up in {flowgraph.name}"):
                 self._set_up(parameters)
             self._opened = opened.pop_all()

@@ -9,11 +9,12 @@ from rfduel.core.arrays import Samples
 from rfduel.flowgraphs.frames import Frame, Tag, encode
 from rfduel.flowgraphs.process import STALL_S
 from rfduel.flowgraphs.radio import FlowgraphRadio
+from rfduel.radio.transmit_lead import TransmitLead
 
 _LENGTH_TAG = "burst_length"
 _UNTIL_FURTHER_NOTICE = 1 << 60
 _MOST_IN_GRAPH = 1 << 17
-_SHORTEST_LEAD_S = 0.012  # four threads stand between a write and the driver
+_SHORTEST_LEAD_S = 0.005  # four threads stand between a write and the driver
 _SHORTEST_REST_S, _LONGEST_REST_S = 0.0002, 0.004
 
 
@@ -29,31 +30,34 @@ class Transmitter:
         self._rate = radio.settings.sample_rate
         self._clocked, self._timed = profile.tx_pacing != "queue", profile.tx_pacing == "radio clock"
         self._latency = profile.tx_latency_s * self._rate
-        if self._clocked:
-            self.queue = round(max(profile.tx_lead_s, _SHORTEST_LEAD_S) * self._rate)
-            self._window = min(self.queue // 2, _MOST_IN_GRAPH)
-        else:
-            self._window = min(profile.tx_queue, _MOST_IN_GRAPH)
-            self.queue = profile.tx_queue + self._window
+        self._lead = TransmitLead(max(profile.tx_lead_s, _SHORTEST_LEAD_S), self._rate)
+        self._fixed_queue = profile.tx_queue + min(profile.tx_queue, _MOST_IN_GRAPH)
+        self.underflows = 0
         self._socket = radio.socket(zmq.PUSH)
         self._socket.sndtimeo = round(1000 * STALL_S)
         self._socket.bind(self._process.endpoint("tx"))
         self._started = self._in_burst = self._endless = False
         self._sent = self._taken = self._cuts = 0
         self._ends = self._in_driver = 0.0  # when the driver runs dry, and how long until then, in samples
+        self._origin: float | None = None  # when sample 0 would have left, had this burst had no gap
         self._moved_at = time.monotonic()
+
+    @property
+    def queue(self) -> int:
+        """As `Port.tx_queue`. No more than half of it waits in the graph."""
+        return self._lead.samples if self._clocked else self._fixed_queue
 
     def write(self, samples: Samples, last: bool, wait: bool) -> int:
         if not self._started:
             self._start()
         if self._in_burst:
             self._follow()
-        waiting = self._sent - self._taken
+        waiting, window = self._sent - self._taken, min(self.queue // 2, _MOST_IN_GRAPH)
         # The end of a burst is not paced by the clock: the lease has bounded it.
-        room = (_MOST_IN_GRAPH if last else self._window) - waiting
+        room = (_MOST_IN_GRAPH if last else window) - waiting
         if self._clocked and not last:
             room = min(room, int(self.queue - waiting - self._in_driver))
-        if (missing := min(len(samples), self._window // 4) - room) > 0:
+        if (missing := min(len(samples), window // 4) - room) > 0:
             if wait:
                 self._rest(missing)
             return 0
@@ -65,6 +69,7 @@ class Transmitter:
         while left := self._sent - self._taken + self._in_driver:
             self._rest(self._in_driver or left / 8)
             self._follow()
+        self._lead.end_burst(self.underflows)
 
     def abort(self) -> None:
         """End an open burst with zeros, without waiting."""
@@ -85,7 +90,7 @@ class Transmitter:
         tags = []
         if not self._in_burst:
             tags.append(Tag(self._sent, _LENGTH_TAG, rest_of_burst or _UNTIL_FURTHER_NOTICE))
-            self._endless = rest_of_burst is None
+            self._endless, self._origin = rest_of_burst is None, None
         self._in_burst = len(samples) != rest_of_burst
         if self._endless and not self._in_burst:
             tags.append(Tag(self._sent + len(samples), _LENGTH_TAG, 0))
@@ -111,6 +116,10 @@ class Transmitter:
             if taken > self._taken:
                 self._ends = max(self._ends, now + self._latency) + taken - self._taken
             self._in_driver = max(self._ends - now, 0)
+            if self._in_burst and taken > self._taken and self._origin is None:
+                self._origin = self._ends - taken
+            elif self._in_burst and self._origin is not None and now > self._origin + self._sent:
+                self.underflows, self._origin = self.underflows + 1, None
         self._taken = taken
         if (taken, self._in_driver) != before or (taken == self._sent and not self._in_driver):
             self._moved_at = time.monotonic()
