@@ -22,14 +22,13 @@ from rfduel.radio.soapy.binding import (
 )
 from rfduel.radio.soapy.discovery import named_errors
 from rfduel.radio.soapy.profiles import Profile
+from rfduel.radio.transmit_lead import TransmitLead
 
 _WAIT_US = 100_000
 _ABORT_WAIT_US = 10_000
 _FILTER_DELAY = 128  # samples between the antenna and their timestamps
 _MOST_REPORTS = 64  # a driver that never stops reporting must not hold us
 _STEPS_IN_LEAD = 4
-_MOST_LEAD_S = 0.04
-_LEAD_GROWTH, _LEAD_DECAY = 1.3, 0.997  # which settles with an underflow in about 1% of bursts
 _ACK_GRACE_S = 0.05
 _STOPPED_CLOCK_S = 6.0
 
@@ -165,17 +164,12 @@ class TxStream:
 
 
 class ClockedTxStream(TxStream):
-    """For a driver whose queue is long or unknown: the writer stays a short lead ahead of a clock.
-
-    A long lead makes every slot longer, and a short one runs dry on a busy computer. So the lead grows
-    after each burst that had an underflow, and shrinks slowly after the others.
-    """
+    """For a driver whose queue is long or unknown: the writer stays a short lead ahead of a clock."""
 
     def __init__(self, device: Any, name: str, profile: Profile, sample_rate: float) -> None:
         super().__init__(device, name, profile, sample_rate)
-        self.queue = self._least_lead = round(profile.tx_lead_s * sample_rate)
-        self._most_lead = max(self._least_lead, round(_MOST_LEAD_S * sample_rate))
-        self._underflows_seen = 0
+        self._lead = TransmitLead(profile.tx_lead_s, sample_rate)
+        self.queue = self._lead.samples
         self._rate = sample_rate
         self._latency = round(profile.tx_latency_s * sample_rate)
         self._by_radio = profile.tx_pacing == "radio clock"
@@ -206,9 +200,8 @@ class ClockedTxStream(TxStream):
         while not self._pause(left) and (left := overdue - self._now()) > 0:
             if time.monotonic() > deadline:
                 raise RunError(f"The clock of the radio {self._name} has stopped.")
-        lead = self.queue * (_LEAD_GROWTH if self.underflows > self._underflows_seen else _LEAD_DECAY)
-        self.queue = min(max(int(lead), self._least_lead), self._most_lead)
-        self._underflows_seen = self.underflows
+        self._lead.end_burst(self.underflows)
+        self.queue = self._lead.samples
 
     def _now(self) -> int:
         if not self._by_radio:

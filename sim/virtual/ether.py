@@ -6,15 +6,16 @@ import shutil
 import socket
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 from typing import Any, Literal, get_args
 
 import msgspec
+import psutil
 
+from rfduel.core.children import cause_of_death
 from rfduel.core.errors import InputError, RunError
+from rfduel.core.places import socket_folder
 from rfduel.radio.soapy import binding
 from rfduel.sim.virtual import wire
 from rfduel.sim.virtual.clock import ClockKind
@@ -23,7 +24,7 @@ from rfduel.sim.virtual.module import build_module
 _START_TIMEOUT_S = 120.0  # the first start compiles the channel model
 _REPLY_TIMEOUT_S = 30.0
 _EXIT_TIMEOUT_S = 2.0
-_LONGEST_SOCKET_FOLDER = 70  # a socket's whole path may have about 100 bytes
+_DEATH_S = 0.1  # a process's sockets close a moment before it can be reaped
 
 
 class EtherSettings(msgspec.Struct, frozen=True):
@@ -121,8 +122,7 @@ def virtual_ether(
     soapy = binding.load()
     soapy.loadModules()
     soapy.loadModule(str(build_module()))
-    short = len(os.fsencode(tempfile.gettempdir())) <= _LONGEST_SOCKET_FOLDER
-    path = Path(tempfile.mkdtemp(prefix="rfduel-ether-", dir=None if short else "/tmp"), "socket")
+    path = socket_folder("rfduel-ether-") / "socket"
     with ExitStack() as cleanup:
         cleanup.callback(shutil.rmtree, path.parent, ignore_errors=True)
         server = [sys.executable, "-P", "-m", "rfduel.sim.virtual.server"]
@@ -137,7 +137,20 @@ def virtual_ether(
             raise RunError("The ether of the virtual radios did not start.")
         ether = Ether(str(path), process.pid)
         cleanup.enter_context(_environment(ether.environment))
-        yield ether
+        try:
+            yield ether
+        except RunError as error:
+            if fate := _fate(process):  # the radios could only tell that they had stopped
+                raise RunError(f"The ether of the virtual radios {fate}.") from error
+            raise
+
+
+def _fate(process: "subprocess.Popen[bytes]") -> str | None:
+    try:
+        return f"died: {cause_of_death(process.wait(_DEATH_S))}"
+    except subprocess.TimeoutExpired:
+        stopped = psutil.Process(process.pid).status() == psutil.STATUS_STOPPED
+        return "stalled: its process is stopped" if stopped else None
 
 
 def _stop(process: "subprocess.Popen[bytes]") -> None:

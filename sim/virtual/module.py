@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 from rfduel.core.errors import InputError
+from rfduel.core.places import cache_folder
 from rfduel.radio.soapy import binding
 
 _SOURCE = Path(__file__).with_name("module.cpp")
@@ -18,7 +19,7 @@ def build_module() -> Path:
     """The module's file, in the user's cache folder. The first call compiles it."""
     soapy = binding.load()
     identity = _SOURCE.read_bytes() + f"{soapy.getLibVersion()} {soapy.__file__}".encode()
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "rfduel")
+    cache = cache_folder()
     module = cache / f"soapy-{hashlib.sha256(identity).hexdigest()[:16]}" / "librfduel.so"
     if not module.exists():
         try:

@@ -112,14 +112,16 @@ def test_other_clocks_follow_the_wall(clock):
         radio.close()
 
 
-def test_the_loss_of_the_ether_is_an_error_that_names_the_radio(ether):
-    with open_radio(settings("driver=rfduel,like=uhd", "uhd")) as radio:
-        radio.sense(1, 100)
-        os.kill(ether.pid, signal.SIGKILL)
-        with pytest.raises(RunError, match="like=uhd failed while receiving"):
-            [radio.sense(slot, 100) for slot in range(10_000)]
-    with pytest.raises(RunError, match="does not answer"):
-        ether.now_s()
+def test_the_loss_of_the_ether_is_named():
+    def sense_until_it_fails():
+        with virtual_ether() as ether, open_radio(settings("driver=rfduel,like=uhd", "uhd")) as radio:
+            os.kill(ether.pid, signal.SIGKILL)
+            for slot in range(10_000):
+                radio.sense(slot, 100)
+
+    with pytest.raises(RunError, match="ether of the virtual radios died: killed by SIGKILL") as raised:
+        sense_until_it_fails()
+    assert "like=uhd" in str(raised.value.__cause__)
 
 
 def test_it_exits_and_cleans_up_when_its_parent_is_killed():
