@@ -13,13 +13,13 @@ import numpy as np
 
 from rfduel.core.arrays import Floats, Samples
 from rfduel.core.errors import InputError
-from rfduel.core.jit import kernel
+from rfduel.core.jit import slot_kernel
 from rfduel.radio.channeliser import block_power
 
 LEAKAGE = 1e-6
 """The share of the strongest channel's power that any other channel may hold without being busy."""
 
-_FLOOR_SPREAD = 5.0  # 7 dB: a floor this far above the band's is a signal that never stops
+FLOOR_SPREAD = 5.0  # 7 dB: a floor this far above the band's is a signal that never stops
 _CLUSTER_SIGMAS = 3.0
 _QUIET_BLOCK = 32
 _GATE_SIGMAS = 4.5  # so wide that leaving out the tails does not bias the floor
@@ -89,7 +89,7 @@ def noise_level(powers: Floats, counts: Floats, samples: float, share: float) ->
 
 def noise_floors(floors: Floats, band_floor: float) -> Floats:
     """`floors`, with the band's in place of any that is too far above it to be noise."""
-    return np.where(floors > _FLOOR_SPREAD * band_floor, band_floor, floors)
+    return np.where(floors > FLOOR_SPREAD * band_floor, band_floor, floors)
 
 
 class EnergyDetector:
@@ -148,7 +148,7 @@ class EnergyDetector:
         return Verdict.BUSY if ratio > self.threshold.over_floor(samples, floor_samples) else Verdict.IDLE
 
 
-@kernel
+@slot_kernel
 def _compare(
     powers: Floats, samples: int, channel: int, floor: Floats, floor_samples: Floats
 ) -> tuple[float, float]:
@@ -163,11 +163,11 @@ def _compare(
             floor[other], floor_samples[other] = powers[other], samples
         if floor[other] < floor[quietest]:
             quietest = other
-    source = quietest if floor[channel] > _FLOOR_SPREAD * floor[quietest] else channel
+    source = quietest if floor[channel] > FLOOR_SPREAD * floor[quietest] else channel
     return (powers[channel] - LEAKAGE * strongest) / floor[source], floor_samples[source]
 
 
-@kernel
+@slot_kernel
 def _follow(
     powers: Floats, samples: int, floor: Floats, floor_samples: Floats, quiet_floor: Floats, streaks: Floats
 ) -> None:

@@ -15,11 +15,13 @@ from rfduel.core.errors import InputError
 from rfduel.core.jit import kernel
 from rfduel.radio.channeliser import Singles
 from rfduel.radio.detector import Threshold, noise_floors, noise_level
-from rfduel.radio.plan import CLEAN_BAND
+from rfduel.radio.passband import clean_share, evenness, middle
 from rfduel.radio.slices import SLICE_BINS, Blocks, Slicer
 
 _START_UP_SAMPLES = 16384  # a radio's first buffers can hold an earlier capture
 _QUIET_SHARE = 0.02
+_QUIET_ROWS = 0.2
+_LEAST_SAMPLES = 4
 _STEP_DB = 0.1
 _LOWEST_DB = -300.0
 _LEVELS_DB = np.arange(_LOWEST_DB + _STEP_DB / 2, -_LOWEST_DB, _STEP_DB)
@@ -67,7 +69,9 @@ def measure_occupancy(
         start_up = (
             0 if waterfall.blocks else min(-(-_START_UP_SAMPLES // slicer.block), len(blocks.power) // 4)
         )
-        _count(blocks.power[start_up:], floor_counts)
+        # A block with a gap would pull the floor down, so it is scaled up, or left out if half is gap.
+        whole_power = blocks.power / np.where(blocks.filled > 0.5, blocks.filled, np.inf)[:, np.newaxis]
+        _count(whole_power[start_up:], floor_counts)
         _count(blocks.own_power, own_counts)
         waterfall.add(blocks)
     known_blocks = int(waterfall.row_blocks.sum())
@@ -75,8 +79,8 @@ def measure_occupancy(
         least = slicer.block + slicer.overlap
         raise InputError(f"Too few samples: {channels} channels take at least {least} finite ones.")
 
-    floor = _floors(floor_counts, waterfall.rows.sum(axis=0), slicer.independent_samples)
-    threshold_db = _decibels(floor * (threshold or Threshold()).over_floor(slicer.independent_samples))
+    floor, samples = _floors(floor_counts, waterfall, slicer.independent_samples)
+    threshold_db = _decibels(floor * [(threshold or Threshold()).over_floor(count) for count in samples])
     steps_above = (_LEVELS_DB - np.nan_to_num(threshold_db)[:, np.newaxis]) / _STEP_DB
     block_s = slicer.block / sample_rate
     return Occupancy(
@@ -138,28 +142,27 @@ class _Waterfall:
         return self.rows[:used] / np.maximum(1, self.row_blocks[:used, np.newaxis])
 
 
-def _floors(counts: Ints, summed_spectrum: Floats, samples: float) -> Floats:
-    """Each slice's own floor, or the band's for a slice that was never idle."""
-    live_blocks = counts.sum(axis=1).max()
-    if not live_blocks:
-        return np.full(len(counts), np.nan)
+def _floors(counts: Ints, waterfall: _Waterfall, flat_samples: float) -> tuple[Floats, Floats]:
+    """Each slice's own floor, or the band's if it was never idle; and the independent samples in a block."""
+    slices, live_blocks = len(counts), counts.sum(axis=1).max()
+    rows = waterfall.mean()
+    if not (live_blocks and rows.any()):
+        return np.full(slices, np.nan), np.full(slices, flat_samples)
+    quiet = np.quantile(rows[rows.any(axis=1)], _QUIET_ROWS, axis=0)
+    share = clean_share(quiet)
+    samples = np.maximum(flat_samples * evenness(quiet, share, slices), _LEAST_SAMPLES)
     levels = 10 ** (_LEVELS_DB / 10)
     floor = np.array(
         [
-            noise_level(levels, row.astype(float), samples, _QUIET_SHARE)[0] if row.any() else np.inf
-            for row in counts
+            noise_level(levels, row.astype(float), count, _QUIET_SHARE)[0] if row.any() else np.inf
+            for row, count in zip(counts, samples, strict=True)
         ]
     )
     # A radio's filters lower the noise at the band's edges, so only the middle sets the band's floor.
     # The mean spectrum shows it between signals when every slice holds one.
-    spectrum = summed_spectrum / live_blocks * len(summed_spectrum) / len(counts)
-    band_floor = min(_middle(floor).min(), float(np.quantile(_middle(spectrum), 0.1)))
-    return noise_floors(floor, band_floor)
-
-
-def _middle(values: Floats) -> Floats:
-    skipped = round(len(values) * (1 - CLEAN_BAND) / 2)
-    return values[skipped : len(values) - skipped]
+    spectrum = waterfall.rows.sum(axis=0) / live_blocks * len(quiet) / slices
+    between_signals = float(np.quantile(spectrum[middle(len(quiet), share)], 0.1))
+    return noise_floors(floor, min(floor[middle(slices, share)].min(), between_signals)), samples
 
 
 def _decibels(power: Floats) -> Floats:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rfduel.core.arrays import Floats, Samples
 from rfduel.core.errors import InputError
@@ -20,8 +21,10 @@ SLICE_BINS = 32
 
 _EDGE_BINS = 4  # the Blackman window spreads a tone over three bins each way
 _FRAMES = 4  # half-overlapping FFTs in a block
+_GAP_SAMPLES = 16  # this many zeros in a row stand for samples that were dropped
 _BATCH_SAMPLES = 1 << 17
 _LEAST_BATCH_BLOCKS = 16
+_MAGNITUDES = np.uint64(0x7FFFFFFF_7FFFFFFF)  # all of a sample but its two signs
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,8 @@ class Blocks:
     """[blocks, slices]. NaN throughout a block that has a sample that is not finite."""
     own_power: Floats
     """`power` without what spilt in from a neighbour, and 0 where it could all be leakage."""
+    filled: Floats
+    """[blocks]. The share of the samples that lie outside runs of exact zeros."""
 
 
 class Slicer:
@@ -80,7 +85,9 @@ class Slicer:
             spectra[total == 0] = 0
             power, own_power = np.empty((2, count, self.channels))
             _slice_powers(spectra, power, own_power)
-            yield Blocks(spectra, power, own_power)
+            filled = np.empty(count)
+            _filled_shares(batch[self.overlap // 2 :].view(np.uint64), self.block, filled)
+            yield Blocks(spectra, power, own_power, filled)
 
     def _batches(self, chunks: Iterable[Samples], step: int) -> Iterator[Samples]:
         batch, filled = np.empty(step + self.overlap, np.complex64), 0
@@ -115,6 +122,18 @@ def _tapered_means(by_block: Singles, taper: Singles, means: Singles) -> None:
             real += taper[index] * by_block[block, 2 * index]
             imaginary += taper[index] * by_block[block, 2 * index + 1]
         means[0, block], means[1, block] = real, imaginary
+
+
+@kernel
+def _filled_shares(words: NDArray[np.uint64], block: int, filled: Floats) -> None:
+    for index in range(len(filled)):
+        gaps = 0
+        for start in range(index * block, (index + 1) * block, _GAP_SAMPLES):
+            end = start
+            while end < start + _GAP_SAMPLES and not words[end] & _MAGNITUDES:
+                end += 1
+            gaps += end == start + _GAP_SAMPLES
+        filled[index] = 1 - gaps * _GAP_SAMPLES / block
 
 
 @kernel

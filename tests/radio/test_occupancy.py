@@ -85,6 +85,30 @@ def test_a_floor_that_falls_off_towards_the_edges():
     assert_occupancy(np.fft.ifft(np.fft.fft(noise()) * response), [0] * 16, tolerance=0.005)
 
 
+def filtered(samples, share, order, stopband=0.0):
+    response = (1 + (2 * np.fft.fftfreq(COUNT) / share) ** (2 * order)) ** -0.5
+    return np.fft.ifft(np.fft.fft(samples) * np.maximum(response, stopband))
+
+
+@pytest.mark.parametrize("channels", [1, 4, 8, 32])
+@pytest.mark.parametrize(("share", "order"), [(0.8, 50), (0.7, 50), (0.5, 5), (0.3, 50)])
+def test_the_passband_of_a_narrow_filter_is_not_a_signal(channels, share, order):
+    samples = filtered(noise() + tone(0.045, 15, 0.5, channels), share, order, stopband=1e-3)
+    assert_occupancy(samples, 0.5 * (np.arange(channels) == int(0.545 * channels)), tolerance=0.035)
+
+
+@pytest.mark.parametrize(("snr_db", "order"), [(10, 50), (30, 50), (20, 15)])
+def test_a_wide_signal_on_the_tuning_that_never_stops_is_not_a_passband(snr_db, order):
+    signal = 10 ** (snr_db / 20) * filtered(noise(2), 0.4, order)
+    found = measure_occupancy([filtered(noise() + signal, 0.9, 20)], 8, 2e6).occupancy
+    np.testing.assert_allclose(found[[0, 3, 4, 7]], [0, 1, 1, 0], atol=0.01)
+
+
+@pytest.mark.parametrize("channels", [1, 4, 16])
+def test_short_gaps_of_zeros_do_not_lower_the_floor(channels):
+    assert_occupancy(noise() * (TIME % 3000 > 700), [0] * channels)
+
+
 @pytest.mark.parametrize("gain", [0, 0.01])
 def test_faint_junk_at_start_up_does_not_set_the_floor(gain):
     assert_occupancy(noise() * np.where(TIME < 9728, gain, 1), [0] * 4)
