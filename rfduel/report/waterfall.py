@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from rfduel.core.arrays import Floats, Samples
+from rfduel.core.errors import InputError
 from rfduel.radio.plan import ChannelPlan
 from rfduel.radio.receiver_log import RECORDINGS_FOLDER, LoggedWindow, read_log
 from rfduel.radio.recording import open_recording
@@ -22,10 +23,13 @@ def waterfall_sections(run: Run) -> list[Section]:
     for role, name in (("estimator", "the estimator"), ("bob", "Bob")):
         path = run.folder / RECORDINGS_FOLDER / f"{role}.sigmf-meta"
         if path.exists():
-            spec, windows = read_log(path)
-            if any(window.count for window in windows):
-                text = f"The spectrum that {name} received in each slot. A blank slot had missing samples."
-                return [Section("Waterfall", text, _figure(path, spec.plan, windows))]
+            text = f"The spectrum that {name} received in each slot. A blank slot had missing samples."
+            try:
+                spec, windows = read_log(path)
+                if any(window.count for window in windows):
+                    return [Section("Waterfall", text, _figure(path, spec.plan, windows))]
+            except InputError as error:  # the large data files are the first to be deleted
+                return [Section("Waterfall", f"The recording cannot be read. {error}")]
     return []
 
 

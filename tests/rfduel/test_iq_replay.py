@@ -98,3 +98,11 @@ def test_the_waterfall_is_bright_where_the_jammer_was(hopping, tmp_path):
     unused = np.arange(4) != hopping["channel"][:, None]
     assert np.array_equal((image[rows].T > -25)[unused], expected[unused])
     assert waterfall_sections(rfduel.run("hopping", slots=2, inline=True, out=tmp_path)) == []
+
+
+def test_a_report_outlives_a_deleted_recording(tmp_path):
+    run = record("hopping", tmp_path, slots=3)
+    (tmp_path / "iq" / "estimator.sigmf-data").unlink()
+    (section,) = waterfall_sections(run)
+    assert section.figure is None
+    assert "estimator.sigmf-data is missing" in section.text
