@@ -17,6 +17,8 @@ from rfduel.radio.signal_settings import SignalSettings
 from rfduel.radio.spectrum import Spectrum, spectrum_of
 from rfduel.radio.waveforms import Interferer
 
+_ONE_TRANSMITS = np.ones(1, np.bool_)
+
 
 @dataclass(frozen=True)
 class Rig:
@@ -45,11 +47,11 @@ class Stations(FrontEnd):
             ReceiverSpec(rig.plan, rig.signal, payload_bytes, preamble, key) for key in rig.run_keys.tolist()
         ]
         self.receivers = [Receiver(spec) for spec in specs]
-        self._spec = specs[0]
+        self.spec = specs[0]
         self._log: ReceiverLog | None = None
         self._window: Samples | None = None
         if not rig.virtual_time:
-            rehearse(self._spec)
+            rehearse(self.spec)
 
     def mark(self, slot: int) -> None:
         for device in self.rig.devices:
@@ -81,7 +83,7 @@ class Stations(FrontEnd):
         if run == 0 and self.rig.recordings is not None:
             # Opened late, so that a role that never listens leaves no empty recording.
             self._log = self._log or ReceiverLog(
-                self.rig.recordings / self.rig.role, self._spec, self.rig.center_hz
+                self.rig.recordings / self.rig.role, self.spec, self.rig.center_hz
             )
             self._log.add(task, slot, window, decision)
         return decision
@@ -99,7 +101,7 @@ class Jamming:
         """On the `jammed` (runs, channels)."""
         return stack(
             [
-                device.hold(slot, self._interferer.loop(channels)) if channels.any() else ()
+                device.hold(slot, self._interferer.loop(channels)) if np.count_nonzero(channels) else ()
                 for device, channels in zip(self._devices, jammed, strict=True)
             ]
         )
@@ -110,9 +112,9 @@ def stack(emissions: Sequence[Emission]) -> Emission:
     model = next(filter(None, emissions), None)
     if model is None:
         return ()
-    transmitting = np.array([bool(emission) for emission in emissions])
     if len(emissions) == 1:
-        return *(part[np.newaxis] for part in model), transmitting
+        return *[part[np.newaxis] for part in model], _ONE_TRANSMITS
+    transmitting = np.array([bool(emission) for emission in emissions])
     return *map(np.stack, zip(*(emission or model for emission in emissions), strict=True)), transmitting
 
 

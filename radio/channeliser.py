@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rfduel.core.arrays import Floats, Samples
-from rfduel.core.jit import kernel, simd_kernel
+from rfduel.core.jit import kernel, simd_kernel, slot_kernel
 from rfduel.radio.plan import ChannelPlan
 
 Singles = NDArray[np.float32]
@@ -80,7 +80,7 @@ def synthesise(plan: ChannelPlan, baseband: Samples, channel: int) -> Samples:
     padded = np.zeros(len(baseband) + 2 * (TAPS_PER_BIN - 1), np.complex64)
     padded[TAPS_PER_BIN - 1 : TAPS_PER_BIN - 1 + len(baseband)] = baseband
     samples = np.empty((len(baseband) + TAPS_PER_BIN - 1) * plan.bins, np.complex64)
-    _interpolate(padded.view(np.float32), *_transmit_tables(plan, channel), samples)
+    _interpolate(padded.view(np.float32), *_transmit_tables(plan, channel), samples.view(np.float32))
     return samples
 
 
@@ -125,7 +125,10 @@ def _analyse(samples: Singles, branches: Singles, turns: Singles, outputs: Singl
     bins, frames = len(branches), outputs.shape[1] // 2
     delayed = np.empty((2, _TILE + TAPS_PER_BIN), np.float32)
     mirrored = np.empty((4, _TILE), np.float32)
-    folded = np.zeros((4 * turns.shape[1], _TILE), np.float32)
+    folded = np.empty((4 * turns.shape[1], _TILE), np.float32)
+    for row in range(len(folded) - 4, len(folded)):  # an odd number of pairs leaves these unwritten
+        for t in range(_TILE):
+            folded[row, t] = 0.0
     total = np.empty((2, _TILE), np.float32)
     for start in range(0, frames, _TILE):
         count = min(_TILE, frames - start)
@@ -149,27 +152,32 @@ def _analyse(samples: Singles, branches: Singles, turns: Singles, outputs: Singl
                 total[0, t] = total[1, t] = 0.0
             for pair in range(0, turns.shape[1], 2):
                 _turn(folded[4 * pair :], turns[channel, pair:], total, count)
-            row = outputs[channel, 2 * start :]
+            out = outputs[channel, 2 * start :]
             for t in range(count):
-                row[2 * t] = total[0, t]
-                row[2 * t + 1] = total[1, t]
+                out[2 * t] = total[0, t]
+                out[2 * t + 1] = total[1, t]
 
 
 @kernel
-def _interpolate(padded: Singles, branches: Singles, carrier: Samples, samples: Samples) -> None:
+def _interpolate(padded: Singles, branches: Singles, carrier: Samples, samples: Singles) -> None:
     bins = len(branches)
-    frames = len(samples) // bins
+    frames = len(samples) // (2 * bins)
     planes, filtered = np.empty((2, len(padded) // 2), np.float32), np.empty((2, frames), np.float32)
     for t in range(planes.shape[1]):
         planes[0, t], planes[1, t] = padded[2 * t], padded[2 * t + 1]
     for branch in range(bins):
         for part in range(2):
             _filter(planes[part], branches[branch], filtered[part], frames)
+        cos, sin, at = carrier[branch].real, carrier[branch].imag, np.uint64(2 * branch)
         for t in range(frames):
-            samples[t * bins + branch] = complex(filtered[0, t], filtered[1, t]) * carrier[branch]
+            real, imaginary = filtered[0, t], filtered[1, t]
+            filtered[0, t], filtered[1, t] = real * cos - imaginary * sin, real * sin + imaginary * cos
+        for t in range(frames):
+            samples[at], samples[at + np.uint64(1)] = filtered[0, t], filtered[1, t]
+            at += np.uint64(2 * bins)
 
 
-@kernel
+@slot_kernel
 def _filter(delayed: Singles, taps: Singles, filtered: Singles, count: int) -> None:
     for t in range(count):
         total = np.float32(0.0)
@@ -178,7 +186,7 @@ def _filter(delayed: Singles, taps: Singles, filtered: Singles, count: int) -> N
         filtered[t] = total
 
 
-@kernel
+@slot_kernel
 def _turn(folded: Singles, turns: Singles, total: Singles, count: int) -> None:
     """Add (sum cos - j difference sin) of two pairs of branches."""
     cos0, sin0, cos1, sin1 = turns[0, 0], turns[0, 1], turns[1, 0], turns[1, 1]

@@ -1,6 +1,5 @@
 """The filter and the oscillator behind pulse shaping, matched filtering, correlation and resampling."""
 
-import cmath
 import math
 
 import numpy as np
@@ -26,10 +25,16 @@ def add_filtered(out: Samples, samples: Samples, taps: Taps) -> None:
 
 
 @simd_kernel
+def rotor(radians: float) -> complex:
+    """exp(j radians). It compiles in a fraction of the time that `cmath.exp` takes."""
+    return complex(math.cos(radians), math.sin(radians))
+
+
+@simd_kernel
 def phasors(cycles: float, count: int) -> Samples:
     """exp(2j pi cycles n) for n below `count`, by doubling: it vectorises, and its error does not grow."""
     turns = np.empty(count, np.complex64)
-    turns[0], step, known = 1, cmath.exp(2j * math.pi * cycles), 1
+    turns[0], step, known = 1, rotor(math.tau * cycles), 1
     while known < count:
         later, narrow = turns[known : 2 * known], np.complex64(step)
         for n in range(len(later)):

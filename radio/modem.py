@@ -112,7 +112,9 @@ class Modem:
         """This slot's packet, from whichever channel holds it. None if none passed its CRC."""
         channels = channelise(self.plan, window)
         known = known_symbols(*stamp, self.symbols)
-        finds = sorted(((*search(row, self.sps, known), k) for k, row in enumerate(channels)), reverse=True)
+        # A packet whose marker lies any later would run off the end.
+        heads = channels[:, : channels.shape[1] - (self.symbols - MARKER - 2) * self.sps]
+        finds = sorted([(*search(head, self.sps, known), k) for k, head in enumerate(heads)], reverse=True)
         for score, time, carrier, channel in finds[:_CHANNELS_TRIED]:
             lock = self._lock_strong(channels[channel], known, score, time, carrier)
             if lock is not None:

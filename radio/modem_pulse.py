@@ -1,13 +1,12 @@
 """The root-raised-cosine pulse: from symbols to one channel's samples, and back."""
 
-import cmath
 import math
 
 import numpy as np
 
 from rfduel.core.arrays import Floats, Samples
 from rfduel.core.jit import simd_kernel
-from rfduel.radio.fir import TAPS, Taps, add_filtered, phasors
+from rfduel.radio.fir import TAPS, Taps, add_filtered, phasors, rotor
 
 ROLL_OFF = 1 / 3
 SPAN = 12  # symbols
@@ -82,7 +81,7 @@ def match(samples: Samples, sps: int, time: float, carrier: float, count: int) -
         for k in range(len(plane)):
             index = np.uint64(start + k * sps)  # a negative one wraps past the end
             plane[k] = samples[index] if index < np.uint64(len(samples)) else np.complex64(0)
-        phasor = np.complex64(cmath.exp(-2j * math.pi * carrier * (start - time)))
+        phasor = np.complex64(rotor(math.tau * carrier * (time - start)))
         for k in range(len(plane)):
             plane[k] *= turns[k] * phasor
         add_filtered(symbols, plane, _taps((start - time) / sps + _CENTRE, 1 / sps))

@@ -7,7 +7,7 @@ import numpy as np
 
 from rfduel.core.arrays import Floats, Samples
 from rfduel.core.jit import simd_kernel
-from rfduel.radio.fir import TAPS, add_filtered, phasors
+from rfduel.radio.fir import TAPS, add_filtered, phasors, rotor
 from rfduel.radio.modem_pulse import RESPONSES, SPAN, match, shape
 from rfduel.radio.sinr import inner
 
@@ -108,9 +108,9 @@ def follow(
     done = 0
     while done < count:
         history = min(first + done, _MEMORY)
-        block = min(history**2 // 128, history // 2, count - done)  # short while the line is unsure
+        block = min(history * history // 128, history // 2, count - done)  # short while the line is unsure
         received, decided = match(samples, sps, time, carrier, block), np.empty(block, np.complex64)
-        undo = np.complex64(cmath.rect(scale, -phase))
+        undo = np.complex64(scale * rotor(-phase))
         for k in range(block):
             received[k] *= undo
             decided[k] = complex(np.copysign(level, received[k].real), np.copysign(level, received[k].imag))
@@ -119,7 +119,7 @@ def follow(
         slope = 6 * error * share * (1 - share) / (history + block)
         skew = inner(decided[:-1], received[1:]).real - inner(decided[1:], received[:-1]).real
         late = min(max(skew / (2 * _SLOPE * block), -0.5), 0.5)
-        undo, out = np.complex64(cmath.rect(1.0, -error * share - slope * history / 2)), symbols[done:]
+        undo, out = np.complex64(rotor(-error * share - slope * history / 2)), symbols[done:]
         for k in range(block):
             out[k] = received[k] * undo
         advance = (block + late * share) * sps

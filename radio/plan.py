@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -48,7 +49,7 @@ class ChannelPlan:
                 "as would fewer channels or better clocks."
             )
 
-    @property
+    @cached_property
     def bins(self) -> int:
         """The size of the filterbank, which is also its decimation."""
         return _bins(self.channels)

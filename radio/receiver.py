@@ -94,6 +94,12 @@ class Receiver:
         )
 
 
+def rehearse_packet(spec: ReceiverSpec) -> None:
+    """Send and receive one packet. In a first run, the modem then compiles while other roles are starting."""
+    receiver = Receiver(spec)
+    receiver.decide("packet", 1, receiver.modem.modulate(receiver.stamp(1), bytes(spec.payload_bytes), 0))
+
+
 def rehearse(spec: ReceiverSpec) -> None:
     """Take every path through a spare receiver once, so that no slot waits for a kernel or a library."""
     receiver = Receiver(spec)

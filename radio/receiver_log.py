@@ -12,6 +12,7 @@ import msgspec
 
 from rfduel.core.arrays import Samples
 from rfduel.core.errors import InputError
+from rfduel.radio.modem import Modem
 from rfduel.radio.receiver import Decision, Receiver, ReceiverSpec, Task
 from rfduel.radio.recording import open_recording
 from rfduel.radio.recording_writer import SigmfWriter
@@ -36,7 +37,7 @@ class ReceiverLog:
             + spec.plan.offsets_hz[:, None]
             + [-spec.plan.bandwidth_hz / 2, spec.plan.bandwidth_hz / 2]
         )
-        self._burst_samples = Receiver(spec).modem.window_samples
+        self._burst_samples = Modem(spec.plan, spec.payload_bytes, spec.preamble).window_samples
         self._most_samples = spec.signal.record_megabytes * 10**6 // _SAMPLE_BYTES
         self._slot = 0
 

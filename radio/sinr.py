@@ -3,7 +3,6 @@
 The same fit refines the burst's timing and carrier. Whatever it cannot explain is interference or noise.
 """
 
-import cmath
 import math
 from typing import NamedTuple
 
@@ -11,7 +10,7 @@ import numpy as np
 
 from rfduel.core.arrays import Samples
 from rfduel.core.jit import simd_kernel
-from rfduel.radio.fir import TAPS, add_filtered
+from rfduel.radio.fir import TAPS, Taps, add_filtered, rotor
 from rfduel.radio.modem_pulse import RESPONSES, match
 
 _TERMS = 5
@@ -43,7 +42,7 @@ def inner(left: Samples, right: Samples) -> complex:
 
 
 @simd_kernel
-def _pull_in(received: Samples, known: Samples) -> float:
+def _pull_in(received: Samples, known: Samples, trials: Samples) -> float:
     """The carrier error in cycles a symbol, to within an eighth of a cycle over all the symbols."""
     sums = np.empty(_SEGMENTS, np.complex64)
     for segment in range(_SEGMENTS):
@@ -51,14 +50,15 @@ def _pull_in(received: Samples, known: Samples) -> float:
         sums[segment] = inner(known[first:last], received[first:last])
     best, cycles = 0.0, 0.0
     for trial in range(len(_CYCLES)):
-        total = inner(_TRIALS[trial], sums)
-        if total.real**2 + total.imag**2 > best:
-            best, cycles = total.real**2 + total.imag**2, _CYCLES[trial]
+        total = inner(trials[trial], sums)
+        power = total.real * total.real + total.imag * total.imag
+        if power > best:
+            best, cycles = power, _CYCLES[trial]
     return cycles / len(known)
 
 
 @simd_kernel
-def _basis(known: Samples) -> tuple[Samples, Samples]:
+def _basis(known: Samples, responses: Taps) -> tuple[Samples, Taps]:
     """Orthogonal rows that span the symbols as sent, and their first-order distortions.
 
     In order: the symbols, a timing error, a carrier error, a clock error, and a curved passband.
@@ -70,23 +70,23 @@ def _basis(known: Samples) -> tuple[Samples, Samples]:
         padded[k + TAPS // 2] = known[k]
     rows = np.zeros((_TERMS, count), np.complex64)
     for row, derivative in ((0, 0), (1, 1), (4, 2)):
-        add_filtered(rows[row], padded, RESPONSES[derivative])
+        add_filtered(rows[row], padded, responses[derivative])
     for row in range(2):
         plain, ramped = rows[row], rows[row + 2]
         for k in range(count):
             ramped[k] = plain[k] * np.float32(k - (count - 1) / 2)
-    energies = np.empty(_TERMS, np.complex64)
+    energies = np.empty(_TERMS, np.float32)
     for row in range(_TERMS):
         for earlier in range(row):
-            _take_out(rows[row], rows[earlier], energies[earlier].real)
-        energies[row] = inner(rows[row], rows[row])
+            _take_out(rows[row], rows[earlier], energies[earlier])
+        energies[row] = inner(rows[row], rows[row]).real
     return rows, energies
 
 
 @simd_kernel
 def _take_out(target: Samples, row: Samples, energy: float) -> complex:
     """Subtract the best multiple of `row` from `target`, and return that multiple."""
-    weight: complex = inner(row, target) / energy
+    weight: complex = inner(row, target) * (1 / energy)
     narrow = np.complex64(weight)
     for k in range(len(target)):
         target[k] -= narrow * row[k]
@@ -99,38 +99,39 @@ def fit(samples: Samples, sps: int, time: float, carrier: float, known: Samples)
     Over 1,024 symbols, with clocks 40 ppm apart, the SINR is unbiased from -10 to 45 dB. Its standard
     deviation is 4.3 sqrt((1 + 2 / SINR) / symbols) dB.
     """
-    return Lock(*_fit(samples, sps, time, carrier, known))
+    # As globals the tables would be read-only, and each kernel that they reach would compile twice.
+    return Lock(*_fit(samples, sps, time, carrier, known, RESPONSES, _TRIALS))
 
 
 @simd_kernel
 def _fit(
-    samples: Samples, sps: int, time: float, carrier: float, known: Samples
+    samples: Samples, sps: int, time: float, carrier: float, known: Samples, responses: Taps, trials: Samples
 ) -> tuple[float, float, complex, float]:
     count = len(known)
-    rows, energies = _basis(known)
+    rows, energies = _basis(known, responses)
     gain, sinr = 0j, 0.0
     for attempt in range(_PASSES):
         residue = match(samples, sps, time, carrier, count)
-        error = 0.0 if attempt else _pull_in(residue, known)
+        error = 0.0 if attempt else _pull_in(residue, known, trials)
         if error:
             carrier += error / sps
             continue
-        gain = _take_out(residue, rows[0], energies[0].real)
-        power = gain.real**2 + gain.imag**2
+        gain = _take_out(residue, rows[0], energies[0])
+        power = gain.real * gain.real + gain.imag * gain.imag
         if not power > 0:
             return time, carrier, 0j, 0.0
-        late = (_take_out(residue, rows[1], energies[1].real) / gain).real
-        turn = (_take_out(residue, rows[2], energies[2].real) / gain).imag
+        late = (_take_out(residue, rows[1], energies[1]) * np.conj(gain)).real / power
+        turn = (_take_out(residue, rows[2], energies[2]) * np.conj(gain)).imag / power
         for row in range(3, _TERMS):
-            _take_out(residue, rows[row], energies[row].real)
+            _take_out(residue, rows[row], energies[row])
         noise = max(inner(residue, residue).real / (count - _TERMS), power / _HIGHEST_SINR)
         sinr = max(power / noise - 1 / count, 0.0)
         late = min(max(late, -0.4), 0.4)
-        gain *= cmath.exp(1j * (2 * math.pi * carrier * late * sps - turn * (count - 1) / 2))
+        gain *= rotor(2 * math.pi * carrier * late * sps - turn * (count - 1) / 2)
         time += late * sps
         carrier += turn / (2 * math.pi * sps)
         # Stop when what was left of the errors cost neither signal (first term) nor residue (second).
-        miss = late**2 + (turn * count / 6) ** 2
-        if miss < 0.003 and 2 * miss**2 * sinr < 0.003:
+        miss = late * late + turn * turn * count * count / 36
+        if miss < 0.003 and 2 * miss * miss * sinr < 0.003:
             break
     return time, carrier, gain, sinr

@@ -69,7 +69,7 @@ class Paths:
 
     def add(self, window: Samples, slot: int, air: Sequence[Emission]) -> None:
         """Add each emission at a random delay and phase. A loop is met at a random point."""
-        settings, gains = self.settings, self.gains(slot)
+        settings, gains = self.settings, self.gains(slot).tolist()
         for samples, label in filter(None, air):
             sender, held = label.tolist()
             if not gains[sender]:
@@ -97,13 +97,14 @@ class EtherDevice:
     def __init__(self, paths: Paths) -> None:
         self.sample_rate = paths.sample_rate
         self._paths = paths
+        self._burst_label, self._loop_label = np.array([[paths.node, 0], [paths.node, 1]])
         self._slot = self._captures = 0
 
     def send(self, slot: int, burst: Samples) -> Emission:
-        return burst, np.array([self._paths.node, 0])
+        return burst, self._burst_label
 
     def hold(self, slot: int, loop: Samples) -> Emission:
-        return loop, np.array([self._paths.node, 1])
+        return loop, self._loop_label
 
     def release(self) -> None:
         """A loop lasts as long as its emission is carried."""

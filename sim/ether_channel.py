@@ -4,7 +4,6 @@ Nothing here has state. Each function is told the `position` of its first output
 clock, so a stream is the same however it is cut into chunks. Arrays are contiguous complex64.
 """
 
-import cmath
 import math
 
 import numpy as np
@@ -12,7 +11,7 @@ import numpy as np
 from rfduel.core.arrays import Samples
 from rfduel.core.jit import simd_kernel
 from rfduel.core.streams import bits, normal
-from rfduel.radio.fir import TAPS, Taps, add_filtered, phasors
+from rfduel.radio.fir import TAPS, Taps, add_filtered, phasors, rotor
 
 _PHASES = 2048
 _LEAD = TAPS // 2 - 1
@@ -71,10 +70,10 @@ def _add_path(
     delays: Taps,
 ) -> None:
     block = 8 * int(max(min(_DRIFT_IN_BLOCK / abs(clock_offset), _LONGEST_BLOCK) / 8, 1))
-    turns, block_step = phasors(carrier_offset, block), cmath.exp(2j * math.pi * carrier_offset * block)
+    turns, block_step = phasors(carrier_offset, block), rotor(math.tau * carrier_offset * block)
     padded, delayed = np.empty(block + TAPS, np.complex64), np.empty(block, np.complex64)
     aligned = position - position % block
-    gain *= cmath.exp(2j * math.pi * (carrier_offset * aligned % 1.0))
+    gain *= rotor(math.tau * (carrier_offset * aligned % 1.0))
     for start in range(aligned, position + len(out), block):
         phasor = np.complex64(gain)
         gain *= block_step

@@ -22,7 +22,7 @@ class EmulatedChannels:
         self, settings: ChannelSettings, seeds: Ints, signal: SignalSettings, full_snr_db: float | Floats
     ) -> None:
         self._channels = Channels(settings, seeds)
-        self._full_snr_db = np.broadcast_to(full_snr_db, settings.count)
+        self._full_snr_db: list[float] = np.broadcast_to(full_snr_db, settings.count).tolist()
         reach = _DEVIATIONS * float(np.max(settings.std))
         lowest, highest = settings.mean_range[0] - reach, settings.mean_range[1] + reach
         self._middle, self._middle_db = (
@@ -31,12 +31,15 @@ class EmulatedChannels:
         )
         self._per_db = (highest - lowest) / (signal.highest_snr_db - signal.lowest_snr_db)
 
-    def gain(self, slot: int, channel: Ints) -> Floats:
+    def gain(self, slot: int, channel: Ints) -> list[float]:
         """For each run, the share of full amplitude that gives this slot's draw on its channel."""
-        above_middle = self._channels.throughput(slot, channel) - self._middle
-        snr_db = self._middle_db + above_middle / (self._per_db or 1)
-        gain: Floats = 10 ** (np.minimum(snr_db - self._full_snr_db[channel], 0) / 20)
-        return gain
+        gains = []
+        for draw, chosen in zip(
+            self._channels.throughput(slot, channel).tolist(), channel.tolist(), strict=True
+        ):
+            snr_db = self._middle_db + (draw - self._middle) / (self._per_db or 1)
+            gains.append(10 ** (min(snr_db - self._full_snr_db[chosen], 0) / 20))
+        return gains
 
     def reward(self, sinr_db: float) -> float:
         return self._middle + (sinr_db - self._middle_db) * self._per_db

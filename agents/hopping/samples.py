@@ -4,6 +4,7 @@ Given `EmulatedChannels`, the sensor applies the scenario's gains digitally. Giv
 what they are: the sensor sends at full amplitude, and a reward is the measured log2(1 + SINR).
 """
 
+import itertools
 import math
 
 import numpy as np
@@ -23,6 +24,7 @@ from rfduel.agents.stations import Jamming, Rig, Stations, stack
 from rfduel.core.arrays import Bools, Emission, Floats, Ints
 from rfduel.radio.modem import FULL_AMPLITUDE
 from rfduel.radio.modem_sync import MARKER
+from rfduel.radio.receiver import rehearse_packet
 
 _NUMBER = np.dtype("<f4")
 
@@ -57,10 +59,10 @@ class SampledSensor(_HoppingStations, SensorFrontEnd):
         return busy, unknown
 
     def send(self, slot: int, channel: Ints, sending: Bools, estimate: Floats) -> Emission:
-        gains = np.ones(len(channel)) if self._emulated is None else self._emulated.gain(slot, channel)
+        gains = [1.0] * len(channel) if self._emulated is None else self._emulated.gain(slot, channel)
         payloads = (estimate / self._units).astype(_NUMBER)
         emissions: list[Emission] = [()] * len(channel)
-        for run in np.flatnonzero(sending).tolist():
+        for run in itertools.compress(self._runs, sending.tolist()):
             receiver, amplitude = self.receivers[run], FULL_AMPLITUDE * gains[run]
             burst = receiver.modem.modulate(
                 receiver.stamp(slot), payloads[run].tobytes(), int(channel[run]), amplitude
@@ -70,6 +72,10 @@ class SampledSensor(_HoppingStations, SensorFrontEnd):
 
 
 class SampledEstimator(_HoppingStations, EstimatorFrontEnd):
+    def __init__(self, settings: HoppingSettings, rig: Rig, emulated: EmulatedChannels | None) -> None:
+        super().__init__(settings, rig, emulated)
+        rehearse_packet(self.spec)
+
     def receive(self, slot: int, packet: Emission, interference: Emission) -> Reception:
         runs = len(self._runs)
         got = Reception(
