@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 
+from rfduel.agents.secrecy.adaptive import AdaptiveAlice, AdaptiveEavesdropper
 from rfduel.agents.secrecy.hqla import Hqla, RandomPlayer
 from rfduel.agents.secrecy.policy import SecrecyBrief, SecrecyPolicy
 
 Catalogue = dict[str, Callable[[SecrecyBrief], SecrecyPolicy]]
 
-ALICE_POLICIES: Catalogue = {"hqla": Hqla, "random": RandomPlayer}
-EAVESDROPPER_POLICIES: Catalogue = {"hqla": Hqla, "random": RandomPlayer}
+ALICE_POLICIES: Catalogue = {"adaptive": AdaptiveAlice, "hqla": Hqla, "random": RandomPlayer}
+EAVESDROPPER_POLICIES: Catalogue = {"adaptive": AdaptiveEavesdropper, "hqla": Hqla, "random": RandomPlayer}

@@ -37,7 +37,7 @@ class SecrecyGame:
         index = settings.roles.index(role) - FIRST_EAVESDROPPER
         name = settings.for_each_eavesdropper(settings.eavesdroppers.policy)[index]
         return look_up("eavesdroppers.policy", name, EAVESDROPPER_POLICIES)(
-            brief._replace(actions=2, index=index)
+            brief._replace(actions=2, eavesdropper=index)
         )
 
     def link_front_end(self, role: str) -> FrontEnd:

@@ -18,7 +18,7 @@ class SecrecyBrief(NamedTuple):
     actions: int
     powers: list[float]
     eavesdroppers: int
-    index: int | None
+    eavesdropper: int | None
     """Which eavesdropper this is, or None for Alice."""
     learning: LearningSettings
 

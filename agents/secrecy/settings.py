@@ -38,7 +38,7 @@ class AliceSettings(Settings, kw_only=True):
     position: Position | None = None
     powers: Annotated[list[NonNegative], Meta(min_length=1, max_length=MAX_POWERS)]
     power_cost: NonNegative = 0.1
-    policy: Name = Name("hqla")
+    policy: Name = Name("adaptive")
 
     def __post_init__(self) -> None:
         if len(set(self.powers)) < len(self.powers):
@@ -56,7 +56,7 @@ class EavesdropperSettings(Settings, kw_only=True):
     jam_power: NonNegative | list[NonNegative] = 0.05
     jam_cost: NonNegative | list[NonNegative] = 0.1
     listen_cost: NonNegative | list[NonNegative] = 0.5
-    policy: Name | list[Name] = Name("hqla")
+    policy: Name | list[Name] = Name("adaptive")
 
 
 class RandomLayout(Settings, kw_only=True):

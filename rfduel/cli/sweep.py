@@ -5,7 +5,16 @@ from typing import Annotated
 import typer
 
 import rfduel
-from rfduel.cli.common import JsonOption, OutOption, ScenarioArgument, SetOption, print_json, working
+from rfduel.cli.common import (
+    JsonOption,
+    OutOption,
+    PluginOption,
+    ScenarioArgument,
+    SetOption,
+    print_json,
+    register_plugins,
+    working,
+)
 
 
 def sweep(
@@ -23,6 +32,7 @@ def sweep(
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Play on this Dask cluster, as in tcp://host:8786.")
     ] = None,
+    plugins: PluginOption = None,
     out: OutOption = None,
     csv: Annotated[bool, typer.Option("--csv", help="Write the tables as CSV too.")] = False,
     report: Annotated[bool, typer.Option(help="Draw report.html.")] = True,
@@ -32,6 +42,7 @@ def sweep(
     from rfduel.scenario import parse_overrides, parse_value
     from rfduel.sweeps.plan import parse_vary
 
+    register_plugins(plugins)
     with working("runs") as progress:
         result = rfduel.sweep(
             scenario,
@@ -51,16 +62,5 @@ def sweep(
     if as_json:
         print_json(result.summary)
     else:
-        _print_summary(result)
+        print(result)
         print(f"Saved in {result.folder}" + (", with plots in report.html" if report else ""))
-
-
-def _print_summary(result: "rfduel.Sweep") -> None:
-    from rfduel.sweeps.text import HEADLINE, as_table, difference_rows, mean_rows
-
-    plan = result.plan
-    print(f"{plan.game} on {plan.backend}, {plan.runs:,} runs of each case. Means, with 95% intervals:")
-    print(as_table(mean_rows(result, HEADLINE[plan.game])))
-    if differences := difference_rows(result):
-        print("Paired differences:")
-        print(as_table(differences))

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from rfduel.agents.secrecy.geometry import Geometry
 from rfduel.report.curves import read_curves
 from rfduel.report.html import Section
 from rfduel.report.probabilities import draw_probabilities
@@ -48,12 +49,16 @@ def _utility(run: Run) -> Section:
 
 
 def _layout(run: Run, scenario: SecrecyScenario) -> list[Section]:
-    if scenario.positions is None:
+    if scenario.propagation.gains_db is not None:
         return []
-    positions_m = np.array(scenario.positions)
+    geometry, last = Geometry(scenario, np.array([scenario.seed])), run.summary["slots"]
+    turns = sorted({1, last, *(point.slot for point in scenario.waypoints if point.slot < last)})
+    paths_m = np.concatenate([geometry.positions_m(slot) for slot in turns])
+    positions_m = paths_m[-1]
     figure = new_figure(height_in=4.5)
     axes = figure.subplots()
     axes.plot(*positions_m[:2, :2].T, color=GREY, zorder=0)
+    axes.plot(paths_m[..., 0], paths_m[..., 1], ":", color=GREY, zorder=0)
     looks = {"a": ("o", BLUE), "b": ("s", GREEN), "j": ("X", VERMILION), "e": ("^", ORANGE)}
     labels = {"a": "Alice", "b": "Bob", "j": "jams", "e": "listens"}
     for node, (kind, (x_m, y_m, height_m)) in enumerate(

@@ -1,11 +1,8 @@
 """Plays batches on a Dask cluster. Dask plays a lost worker's batches again."""
 
 import contextlib
-import hashlib
 import queue
-import threading
 import time
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -38,11 +35,8 @@ def connect(address: str) -> Any:
 
 def play_on_cluster(client: Any, ledger: Ledger) -> None:
     unfinished = ledger.unfinished()
-    plugins = {Path(path): Path(path).read_bytes() for path in ledger.batches[0].setup.plugins}
     jobs = [msgspec.msgpack.encode(batch) for batch in unfinished]
-    futures = client.map(
-        _play_job, jobs, version=rfduel.__version__, plugins=list(plugins.items()), pure=False
-    )
+    futures = client.map(_play_job, jobs, version=rfduel.__version__, pure=False)
     finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
     batches = {future.key: batch for future, batch in zip(futures, unfinished, strict=True)}
     for future in futures:
@@ -70,20 +64,8 @@ def _next_finished(client: Any, finished: queue.SimpleQueue[Any]) -> Any:
     raise RunError(f"the scheduler has had no worker for {NO_WORKER_TIMEOUT_S:g} s")
 
 
-def _play_job(job: bytes, version: str, plugins: list[tuple[Path, bytes]]) -> bytes:
-    """Runs on a worker, which need not share our files."""
-    from distributed import get_worker
-
+def _play_job(job: bytes, version: str) -> bytes:
+    """Runs on a worker."""
     if version != rfduel.__version__:
         raise RunError(f"a worker has rfduel {rfduel.__version__}, and the sweep needs {version}")
-    paths = []
-    for path, source in plugins:
-        # Each thread has its own copy, so none reads a file that another is writing.
-        owner = f"{threading.get_ident()}-{hashlib.sha256(source).hexdigest()}"
-        copy = Path(get_worker().local_directory, owner, path.name)
-        copy.parent.mkdir(exist_ok=True)
-        copy.write_bytes(source)
-        paths.append(str(copy))
-    batch = msgspec.msgpack.decode(job, type=Batch)
-    setup = msgspec.structs.replace(batch.setup, plugins=tuple(paths))
-    return play_batch(msgspec.structs.replace(batch, setup=setup)).to_bytes()
+    return play_batch(msgspec.msgpack.decode(job, type=Batch)).to_bytes()

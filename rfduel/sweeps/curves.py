@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rfduel.core.arrays import Floats, Ints
-from rfduel.core.jit import kernel
+from rfduel.core.jit import slot_kernel
 
 POINTS = 100
 MOMENTS = _COUNT, _MEAN, _SQUARED_DEVIATIONS = range(3)
@@ -30,7 +30,7 @@ def window_ends(slots: int) -> list[int]:
     return sorted({-(-slots * point**2 // POINTS**2) for point in range(1, POINTS + 1)})
 
 
-@kernel
+@slot_kernel
 def close_window(sums: Floats, counted: Floats, moments: Floats) -> None:
     """Turn `sums` (series, runs) over `counted` slots into `moments` (3, series), and clear both."""
     for series in range(len(sums)):

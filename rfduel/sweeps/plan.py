@@ -4,8 +4,6 @@ import hashlib
 import itertools
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -15,7 +13,8 @@ from rfduel.agents.game import MAX_SEED
 from rfduel.backends import Setup, open_backend
 from rfduel.core.errors import InputError
 from rfduel.folders import to_json
-from rfduel.scenario import Scenario, ScenarioSource, game_name, load_scenario, parse_value
+from rfduel.policies.registry import register, registered
+from rfduel.scenario import Scenario, ScenarioSource, game_name, load_scenario, parse_value, users_policy
 from rfduel.sweeps.batch import Batch, batch_limit
 
 FORMAT_VERSION = 1
@@ -39,8 +38,8 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
     rfduel: str
     backend: str
     runs: int
-    plugins: dict[str, str]
-    """Each file's path, and the SHA-256 of its content."""
+    plugins: list[tuple[str | None, str]]
+    """The path of each plugin, or None for a class, and the SHA-256 of its code."""
     cases: list[PlannedCase]
 
     @property
@@ -48,7 +47,9 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
         return game_name(self.cases[0].scenario)
 
     def setup(self, case: int) -> Setup:
-        return Setup(scenario=self.cases[case].scenario, backend=self.backend, plugins=tuple(self.plugins))
+        scenario = self.cases[case].scenario
+        plugins = registered() if _plugins_used(scenario) else ()
+        return Setup(scenario=scenario, backend=self.backend, plugins=plugins)
 
     def batches(self, most_runs: int | None = None) -> list[Batch]:
         """They do not depend on the workers, so a sweep can resume with others."""
@@ -68,7 +69,6 @@ def make_plan(
     vary: Mapping[str, Iterable[Any]],
     cases: Sequence[Mapping[str, Any]],
     backend: str,
-    plugins: Iterable[str | PathLike[str]],
 ) -> Plan:
     if backend not in BACKENDS:
         raise InputError(f"a sweep runs on link or iq, not {backend!r}")
@@ -79,12 +79,11 @@ def make_plan(
         raise InputError(f"{count:,} cases are above the limit of {MAX_CASES:,}; vary fewer values")
     if count * runs > MAX_ROWS:
         raise InputError(f"{count * runs:,} runs in all are above the limit of {MAX_ROWS:,}")
-    digests = {str(Path(path).absolute()): _digest(Path(path)) for path in plugins}
     # A case is compared with the one that differs only in having the first value of the first key.
     stride = math.prod(map(len, axes[1:]))
     planned = []
     for index, parts in enumerate(itertools.product(*axes)):
-        settings = {key: value for part in parts for key, value in part.items()}
+        settings = {key: _named(value) for part in parts for key, value in part.items()}
         if any(key.lower() == "seed" for key in settings):
             raise InputError("seed cannot be varied: run k of every case has the scenario's seed + k")
         loaded = load_scenario(scenario, {**overrides, **settings})
@@ -93,6 +92,8 @@ def make_plan(
         open_backend(backend).check(Setup(scenario=loaded, backend=backend))
         plain = msgspec.json.decode(to_json(settings))
         planned.append(PlannedCase(plain, loaded, index % stride if index >= stride else None))
+    plugins = registered() if any(_plugins_used(case.scenario) for case in planned) else ()
+    digests = [(plugin.path, hashlib.sha256(plugin.code).hexdigest()) for plugin in plugins]
     return Plan(rfduel=rfduel.__version__, backend=backend, runs=runs, plugins=digests, cases=planned)
 
 
@@ -136,8 +137,12 @@ def _values(key: str, values: Iterable[Any]) -> list[Any]:
     return listed
 
 
-def _digest(path: Path) -> str:
-    try:
-        return hashlib.sha256(path.read_bytes()).hexdigest()
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
+def _named(value: Any) -> Any:
+    """A policy class is known by its name."""
+    if isinstance(value, list | tuple):
+        return [_named(item) for item in value]
+    return register(value)[0] if isinstance(value, type) else value
+
+
+def _plugins_used(scenario: Scenario) -> bool:
+    return any(users_policy(scenario, role) for role in scenario.roles)

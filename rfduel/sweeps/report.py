@@ -28,7 +28,7 @@ def write_sweep_report(sweep: Sweep, path: Path) -> Path:
         f"{plan.runs:,} runs of each case on {plan.backend}, seeds {first.seeds[0]} to {first.seeds[-1]}"
     )
     options = "" if plan.backend == "link" else f" --backend {plan.backend}"
-    options += "".join(f" --plugin {shlex.quote(plugin)}" for plugin in plan.plugins)
+    options += "".join(f" --plugin {shlex.quote(file)}" for file, _ in plan.plugins if file)
     with plot_style():
         sections = [
             Section(

@@ -116,6 +116,11 @@ class Sweep:
             raise InputError("this sweep has no folder, since it was played with save=False")
         return self.folder
 
+    def __str__(self) -> str:
+        from rfduel.sweeps.text import summary_text
+
+        return summary_text(self)
+
     def __repr__(self) -> str:
         return f"<Sweep {self.folder or 'in memory'}: {len(self.cases)} cases of {self.plan.runs} runs>"
 

@@ -37,7 +37,6 @@ def sweep(
     workers: int | None = None,
     scheduler: str | None = None,
     batch_runs: int | None = None,
-    plugins: Iterable[str | PathLike[str]] = (),
     progress: Callable[[int, int], None] | None = None,
 ) -> Sweep:
     """Play `runs` seeds of every case, as `rfduel sweep` does. Run k has the scenario's seed + k.
@@ -57,7 +56,7 @@ def sweep(
     batch_runs = None if batch_runs is None else _count("batch_runs", batch_runs, MAX_ROWS)
     if out is not None and not save:
         raise InputError("out names a folder, but save=False writes nothing")
-    plan = make_plan(scenario, overrides or {}, runs, vary or {}, cases, backend.lower(), plugins)
+    plan = make_plan(scenario, overrides or {}, runs, vary or {}, cases, backend.lower())
     batches = plan.batches(batch_runs)
     with ExitStack() as stack:
         client = None if scheduler is None else stack.enter_context(connect(scheduler))

@@ -81,3 +81,12 @@ def as_table(rows: Rows) -> str:
     lines = [list(rows[0]), *(list(row.values()) for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     return "\n".join("  " + "  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+
+
+def summary_text(sweep: Sweep) -> str:
+    plan = sweep.plan
+    lines = [f"{plan.game} on {plan.backend}, {plan.runs:,} runs of each case. Means, with 95% intervals:"]
+    lines.append(as_table(mean_rows(sweep, HEADLINE[plan.game])))
+    if differences := difference_rows(sweep):
+        lines += ["Paired differences:", as_table(differences)]
+    return "\n".join(lines)

@@ -12,7 +12,7 @@ import numpy as np
 
 from rfduel.agents.secrecy.modes import spell_modes
 from rfduel.core.arrays import Bools, Floats, Ints
-from rfduel.core.jit import kernel
+from rfduel.core.jit import slot_kernel
 from rfduel.scenario import HoppingScenario, Scenario
 
 MISS_PENALTY = 9
@@ -112,7 +112,7 @@ def watcher_for(scenario: Scenario, runs: int) -> Watcher:
 _HELD, _PREVIOUS, _NOW = range(3)
 
 
-@kernel
+@slot_kernel
 def _settle(slot: int, on_target: Bools, credit: Ints, since: Ints) -> None:
     for run in range(credit.size):
         balance = credit[run] + (1 if on_target[run] else -MISS_PENALTY)
@@ -120,7 +120,7 @@ def _settle(slot: int, on_target: Bools, credit: Ints, since: Ints) -> None:
         since[run] = slot + 1 if balance < 0 else since[run]
 
 
-@kernel
+@slot_kernel
 def _watch_hopping(
     covariance: Floats,
     reward: Floats,
@@ -143,7 +143,7 @@ def _watch_hopping(
         on_target[run] = genie[run] - expected[run] <= NEAR_GENIE * abs(genie[run])
 
 
-@kernel
+@slot_kernel
 def _watch_secrecy(
     utility: Floats,
     secrecy_rate: Floats,
@@ -166,7 +166,7 @@ def _watch_secrecy(
             counted[run] += 1.0
 
 
-@kernel
+@slot_kernel
 def _hold_outcome(
     slot: int, power: Floats, powers: Floats, modes: Ints, streak: Ints, credit: Ints, since: Ints
 ) -> None:
