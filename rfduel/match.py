@@ -1,14 +1,18 @@
 """A match: a game's agents and slot loop, ready to be stepped. Runs, sweeps and environments all use it."""
 
+import functools
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from rfduel.agents.agent import Agent, Findings, Gather
 from rfduel.agents.game import Game, SlotLoop
+from rfduel.agents.hopping.sensor import Sensor
 from rfduel.backends import Backend, Setup, open_backend
 from rfduel.core.arrays import Ints
 from rfduel.core.jit import prepare_to_load
@@ -38,10 +42,19 @@ def build_agent(setup: Setup, role: str, game: Game | None = None, backend: Back
     policy = policy_of(setup.scenario, game, role)
     front_end = (backend or open_backend(setup.backend)).front_end(setup, game, role)
     try:
-        return game.agent(role, front_end, policy)
+        agent = game.agent(role, front_end, policy)
     except BaseException:
         front_end.close()
         raise
+    if isinstance(agent, Sensor):
+        agent.make_policy = functools.partial(_sensor_policy, setup.scenario, game.seeds)
+    return agent
+
+
+def _sensor_policy(scenario: Any, seeds: Ints, name: str) -> Any:
+    """For a presenter's change in mid-run, to a built-in policy or the user's own."""
+    scenario = replace(scenario, sensor=replace(scenario.sensor, policy=name))
+    return policy_of(scenario, game_of(scenario, seeds), "sensor")
 
 
 @contextmanager
@@ -91,7 +104,7 @@ def process_match(
         if remote:
             switchboard.open_to_network(*remote.check(roles), remote.roles, remote.patience_s)
             switchboard.expect(remote.roles, remote.wait_s, remote.on_missing)
-        switchboard.admit(msgspec.msgpack.encode(msgspec.structs.replace(setup, plugins=())))
+        switchboard.admit(msgspec.msgpack.encode(replace(setup, plugins=())))
         yield _prepared(setup, backend, game.seeds, agents, switchboard.gather)
 
 
