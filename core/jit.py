@@ -2,6 +2,7 @@
 
 import contextlib
 import fcntl
+import gc
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -37,7 +38,8 @@ def simd_kernel(function: Function) -> Function:
 
 def prepare_to_load() -> None:
     """Do now what numba does before its first kernel, which takes a third of a second."""
-    cpu_target.target_context.refresh()
+    with _collector_paused():
+        cpu_target.target_context.refresh()
 
 
 def _compiled(function: Function, **options: Any) -> Function:
@@ -50,11 +52,23 @@ def _compiled(function: Function, **options: Any) -> Function:
         # Agents that start together would each compile the same kernel, and race to write its cache.
         with global_compiler_lock:
             prepare_to_load()  # needs no turn
-            with _turn_at(function.__code__.co_filename):
+            with _turn_at(function.__code__.co_filename), _collector_paused():
                 return compile_or_load(signature)
 
     dispatcher.compile = compile_in_turn
     return cast(Function, dispatcher)
+
+
+@contextlib.contextmanager
+def _collector_paused() -> Iterator[None]:
+    """numba makes so many objects that collecting garbage would be a tenth of its time."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
 
 
 @contextlib.contextmanager

@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from rfduel.sweeps.results import Sweep as Sweep
     from rfduel.sweeps.results import open_sweep as open_sweep
     from rfduel.sweeps.study import sweep as sweep
+    from rfduel.tournaments.play import tournament as tournament
 
 __version__ = "0.1.0"
 
@@ -62,6 +63,7 @@ _MODULE_OF = {
     "sense": "sensing",
     "solve": "solving",
     "sweep": "sweeps.study",
+    "tournament": "tournaments.play",
     "write_report": "report.page",
 }
 __all__ = list(_MODULE_OF)

@@ -12,6 +12,7 @@ from collections.abc import Sequence
 
 import psutil
 
+from rfduel.core.children import cause_of_death
 from rfduel.core.errors import RunError
 from rfduel.core.places import socket_folder
 
@@ -66,8 +67,7 @@ class AgentProcesses:
         if status is not None and self._roles:
             self._endings.setdefault(_NURSERY, status)
         for name, status in self._endings.items():
-            cause = f"killed by {signal.Signals(-status).name}" if status < 0 else f"exit status {status}"
-            raise RunError(f"{name} died: {cause}")
+            raise RunError(f"{name} died: {cause_of_death(status)}")
         for name, pid in (self._ids | {_NURSERY: self._nursery.pid}).items():
             if _status(pid) != psutil.STATUS_STOPPED:
                 self._stopped_since_s.pop(name, None)

@@ -1,6 +1,7 @@
 """The `rfduel` command. Each command's module imports what is heavy only when it runs."""
 
 import functools
+import gc
 import importlib
 import os
 import signal
@@ -17,6 +18,7 @@ COMMANDS = (
     "sweep",
     "solve",
     "reproduce",
+    "tournament",
     "view",
     "report",
     "new",
@@ -37,6 +39,7 @@ COMMANDS = (
 def main() -> None:
     """Exit status: 0 done, 2 bad input or a refusal, 1 a failed run, 130 interrupted."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our matrices are small, and idle BLAS threads spin
+    gc.set_threshold(100_000)  # collecting during the imports would be a tenth of a short command
     app = typer.Typer(
         help="Learning radios against learning adversaries. Start with: rfduel run hopping",
         no_args_is_help=True,

@@ -8,6 +8,6 @@ import typer
 import rfduel
 
 
-def report(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A run's folder.")]) -> None:
+def report(folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder of a run or a sweep.")]) -> None:
     """Write a folder's plots as one self-contained page, DIR/report.html."""
     print(rfduel.write_report(folder))

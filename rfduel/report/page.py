@@ -13,12 +13,15 @@ from rfduel.report.style import plot_style
 from rfduel.report.waterfall import waterfall_sections
 from rfduel.results import SCENARIO_FILE, Run, open_run
 from rfduel.scenario import HoppingScenario
+from rfduel.sweeps.results import is_sweep, open_sweep
 
 REPORT_FILE = "report.html"
 
 
 def write_report(source: Run | str | PathLike[str]) -> Path:
-    """Write report.html into a run's folder, finished or not, and return its path."""
+    """Write report.html into the folder of a run or a sweep, finished or not, and return its path."""
+    if not isinstance(source, Run) and is_sweep(source):
+        return open_sweep(source).write_report()
     run = source if isinstance(source, Run) else open_run(source)
     summary, scenario = run.summary, run.scenario
     subtitle = "{backend} backend, seed {seed}, {slots:,} slots".format_map(summary)
