@@ -37,7 +37,13 @@ class Send(msgspec.Struct, tag=True):
 
 
 class Collect(msgspec.Struct, tag=True):
-    """Answered with `Heard`, or None if samples were lost."""
+    """Close the window. Answered with whether no samples were lost."""
+
+    signal: Signal
+
+
+class Judge(msgspec.Struct, tag=True):
+    """Answered with `Heard`. A step of its own, so that inline no window stays open during a search."""
 
     signal: Signal
     source: str
@@ -53,7 +59,7 @@ class Settle(msgspec.Struct, tag=True):
     calibration: Calibration
 
 
-Step = Describe | Hush | Listen | Send | Collect | Retune | Settle
+Step = Describe | Hush | Listen | Send | Collect | Judge | Retune | Settle
 
 
 class Heard(msgspec.Struct):
@@ -66,8 +72,10 @@ class Heard(msgspec.Struct):
 class Probe:
     def __init__(self, post: Post) -> None:
         self._post, self._plan = post, post.interlock.plan
-        self._tone, self._train = Tone(self._plan), Train(self._plan)
+        reach_hz = 1e-6 * MOST_CORRECTION_PPM * post.interlock.bench.center_hz
+        self._tone, self._train = Tone(self._plan, reach_hz), Train(self._plan)
         self._quiet: Quiet
+        self._window: Samples | None = None
 
     def answer(self, step: Step) -> object:
         radio = self._post.radio
@@ -80,8 +88,14 @@ class Probe:
                 radio.listen(_SLOT)
             case Send(signal):
                 radio.send(_SLOT, (self._tone if signal == "tone" else self._train).waveform())
-            case Collect(signal, source):
-                return self._collect(signal, source)
+            case Collect(signal):
+                self._window = radio.collect(_SLOT, (self._tone if signal == "tone" else self._train).samples)
+                return self._window is not None
+            case Judge(signal, source) if self._window is not None:
+                window, self._window = self._window, None
+                if signal == "train":
+                    return Heard(link=self._link(source, window))
+                return Heard(offset_hz=self._tone.find(window, self._quiet))
             case Retune(offset_ppm):
                 self._post.retune(offset_ppm)
         return None
@@ -93,15 +107,6 @@ class Probe:
                 self._quiet = measure_quiet(self._plan, window)
                 return _decibels(self._quiet.noise_power)
         raise RunError("its radio keeps losing samples. Lower sample_rate, or give it a USB port of its own.")
-
-    def _collect(self, signal: Signal, source: str) -> Heard | None:
-        window = self._post.radio.collect(_SLOT, (self._tone if signal == "tone" else self._train).samples)
-        if window is None:
-            return None
-        if signal == "train":
-            return Heard(link=self._link(source, window))
-        reach_hz = 1e-6 * MOST_CORRECTION_PPM * self._post.interlock.bench.center_hz
-        return Heard(offset_hz=self._tone.find(window, self._quiet, reach_hz))
 
     def _link(self, source: str, window: Samples) -> Link | None:
         plan, sounded = self._plan, self._train.channels

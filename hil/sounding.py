@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from rfduel.agents.agent import Agent, Gather
 from rfduel.core.errors import RunError
 from rfduel.hil.calibration import Calibration, Station
-from rfduel.hil.probe import Collect, Describe, Heard, Hush, Listen, Retune, Send, Settle, Signal, Step
+from rfduel.hil.probe import Collect, Describe, Heard, Hush, Judge, Listen, Retune, Send, Settle, Signal, Step
 from rfduel.hil.sounding_signals import ATTEMPTS
 from rfduel.radio.plan import ChannelPlan
 
@@ -81,10 +81,11 @@ class Sounding:
             if not waiting:
                 return answers
             if attempt < ATTEMPTS:
-                self._ask(waiting, Listen(), None)
+                for _ in range(2):  # the first starts receivers, which must not count as latency
+                    self._ask(waiting, Listen(), None)
                 self._ask([source], Send(signal), None)
-                collected = self._ask(waiting, Collect(signal, source), Heard | None)
-                answers |= {role: heard for role, heard in collected.items() if heard}
+                whole = self._ask(waiting, Collect(signal), bool)
+                answers |= self._ask([role for role in waiting if whole[role]], Judge(signal, source), Heard)
         raise RunError(f"{waiting[0]} keeps losing samples. Lower sample_rate, or give it its own USB port.")
 
     def _ask(self, roles: Sequence[str], step: Step, kind: Any) -> dict[str, Any]:

@@ -47,11 +47,12 @@ def measure_quiet(plan: ChannelPlan, window: Samples) -> Quiet:
 
 
 class Tone:
-    """On the channel that is furthest from both DC and the edge of the band."""
+    """On a channel away from DC, from which an offset of `reach_hz` does not carry it out of the band."""
 
-    def __init__(self, plan: ChannelPlan) -> None:
-        self._rate = plan.sample_rate
-        self._offset_hz = float(min(plan.offsets_hz, key=lambda hz: abs(abs(hz) - self._rate / 4)))
+    def __init__(self, plan: ChannelPlan, reach_hz: float = 0.0) -> None:
+        self._rate, self._reach_hz = plan.sample_rate, reach_hz
+        best_hz = min(self._rate / 4, 0.35 * self._rate - reach_hz)
+        self._offset_hz = float(min(plan.offsets_hz, key=lambda hz: abs(abs(hz) - best_hz)))
         self._ramp = 16 * plan.bins
         self.samples = (_STEADY_FRAMES + 1) * _FRAME + 2 * self._ramp
 
@@ -61,12 +62,12 @@ class Tone:
         tone = FULL_AMPLITUDE * envelope * np.exp(2j * np.pi * self._offset_hz / self._rate * time)
         return np.asarray(tone, np.complex64)
 
-    def find(self, window: Samples, quiet: Quiet, reach_hz: float) -> float | None:
-        """How far above its place the tone is heard, in Hz. None if it is not within `reach_hz`."""
+    def find(self, window: Samples, quiet: Quiet) -> float | None:
+        """How far above its place the tone is heard, in Hz. None if it is not within reach."""
         frames = np.lib.stride_tricks.sliding_window_view(_spectrogram(window), _STEADY_FRAMES, axis=0)
         steady = frames.min(axis=2).max(axis=0)
         offsets_hz = np.fft.fftfreq(_FRAME, 1 / self._rate) - self._offset_hz
-        steady *= (abs(offsets_hz) <= reach_hz) & (steady > _LEAST_RISE * quiet.spectrum)
+        steady *= (abs(offsets_hz) <= self._reach_hz) & (steady > _LEAST_RISE * quiet.spectrum)
         return float(offsets_hz[steady.argmax()]) if steady.any() else None
 
 

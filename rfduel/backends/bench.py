@@ -104,7 +104,7 @@ class BenchBackend(Backend):
                 "containment": self._bench.containment,
                 "channel": self._bench.channel,
                 "center_hz": calibration.center_hz,
-                "parts": {role: _part(calibration, role) for role in roles},
+                "parts": {role: _part(self.levels, roles, role) for role in roles},
                 "unreached": self.levels.unreached(),
             },
         }
@@ -135,11 +135,17 @@ def _one_word(flags: set[bool], if_all: str, if_none: str) -> str:
     return "mixed" if len(flags) == 2 else if_all if True in flags else if_none
 
 
-def _part(calibration: Calibration, role: str) -> dict[str, str]:
+def _part(levels: BenchLevels, roles: list[str], role: str) -> Findings:
+    calibration = levels.calibration
     station = calibration.stations.get(role)
-    part = {"radio": "simulated" if station is None else "virtual" if station.virtual else "real"}
+    part: Findings = {"radio": "simulated" if station is None else "virtual" if station.virtual else "real"}
     if station:
         part["device"] = station.device
     if interferes(role):
         part["interference"] = "transmitted" if calibration.transmits(role) else "injected"
+    if calibration.transmits(role):
+        topped_up = [
+            other for other in calibration.stations if levels.of(other)(1).injected[roles.index(role)]
+        ]
+        part |= {"also_injected_at": topped_up} if topped_up else {}
     return part

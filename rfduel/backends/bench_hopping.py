@@ -77,5 +77,6 @@ class HoppingLevels(BenchLevels):
         """It also adds noise where the sensor cannot send weakly enough for the lowest reward."""
         signal = self._scenario.signal
         weakest_db = self._snr_db.max() + self.power_steps_db("sensor")[1][0]
-        spare_db = min(self._snr_db.min() - _SPARE_DB, self._inr_db["estimator"] + _SPARE_DB)
-        return float(max(weakest_db - signal.lowest_snr_db, spare_db - signal.highest_snr_db, 0.0))
+        jammers_spare_db = self._inr_db["estimator"] + _SPARE_DB - signal.highest_snr_db
+        wanted_db = max(weakest_db - signal.lowest_snr_db, jammers_spare_db)
+        return float(max(min(wanted_db, self._snr_db.min() - _SPARE_DB - signal.highest_snr_db), 0.0))

@@ -19,7 +19,7 @@ from rfduel.backends import Setup
 from rfduel.backends.bench_hopping import HoppingLevels
 from rfduel.backends.bench_levels import BenchLevels, Levels
 from rfduel.backends.bench_secrecy import SecrecyLevels
-from rfduel.backends.iq import IqBackend
+from rfduel.backends.iq import HEADROOM_DB, IqBackend
 from rfduel.core.arrays import Emission, Samples
 from rfduel.core.streams import bits, stream_keys
 from rfduel.hil.calibration import Calibration
@@ -64,7 +64,9 @@ class BenchRole(FrontEnd):
     def prepare(self, request: bytes) -> bytes:
         step, answer = msgspec.msgpack.decode(request, type=Step), None
         if isinstance(step, Settle):
-            self._playing = self._on_radio(self._post, step.calibration) if self._post else self._simulated()
+            emulated = self._interlock.bench.channel == "emulated"
+            levels = levels_of(self._setup.scenario, step.calibration, emulated)
+            self._playing = self._on_radio(self._post, levels) if self._post else self._simulated(levels)
         elif self._probe:
             answer = self._probe.answer(step)
         return msgspec.msgpack.encode(answer)
@@ -85,25 +87,28 @@ class BenchRole(FrontEnd):
             findings = self._playing.close()
         return findings | faults
 
-    def _simulated(self) -> FrontEnd:
+    def _simulated(self, levels: BenchLevels) -> FrontEnd:
         scenario, plan = self._setup.scenario, self._interlock.plan
         center_hz = self._interlock.bench.center_hz
         clock_ppm = 1e6 * plan.carrier_offset_hz / (2 * center_hz)  # gives `iq` the bench's own plan
         ether = replace(
             scenario.ether, sample_rate=plan.sample_rate, center_hz=center_hz, clock_ppm=clock_ppm
         )
-        setup = replace(self._setup, scenario=replace(scenario, ether=ether))
+        signal = scenario.signal
+        if isinstance(levels, HoppingLevels):  # so that it hears the sensor as well as the estimator does
+            top_db = max(float(levels.full_snr_db.max()) - HEADROOM_DB, signal.highest_snr_db)
+            signal = replace(signal, highest_snr_db=top_db)
+        setup = replace(self._setup, scenario=replace(scenario, ether=ether, signal=signal))
         return IqBackend().front_end(setup, self._game, self._role)
 
-    def _on_radio(self, post: Post, calibration: Calibration) -> FrontEnd:
+    def _on_radio(self, post: Post, levels: BenchLevels) -> FrontEnd:
         setup, role, seeds = self._setup, self._role, self._game.seeds
         scenario, bench, plan = setup.scenario, self._interlock.bench, self._interlock.plan
-        levels = levels_of(scenario, calibration, bench.channel == "emulated")
         own, key = levels.of(role), stream_keys(seeds, f"{role}.ether")[0]
         node = scenario.roles.index(role)
         paths = Paths(EtherSettings(), plan.sample_rate, node, key, lambda slot: own(slot).injected)
         # Emissions cost time on the wire, so they are left out where nobody could use them.
-        shared = isinstance(scenario, SecrecyScenario) or not calibration.transmits("jammer")
+        shared = isinstance(scenario, SecrecyScenario) or not levels.calibration.transmits("jammer")
         device = Injected(_LevelledRadio(post, own, levels.power_steps_db(role), paths, shared), paths)
         recordings = Path(setup.folder, RECORDINGS_FOLDER) if setup.record_iq and setup.folder else None
         rig = Rig(

@@ -15,6 +15,8 @@ from rfduel.hil.calibration import Calibration
 from rfduel.radio.plan import ChannelPlan
 from rfduel.scenario import SecrecyScenario
 
+_NEGLIGIBLE_SHARE = 0.01
+
 
 class SecrecyLevels(BenchLevels):
     """Emulated, each receiver adds the noise that brings Alice down to the scenario's SNR.
@@ -76,7 +78,8 @@ class SecrecyLevels(BenchLevels):
         if self.emulated:
             shares = np.divide(wanted, gains, out=np.ones_like(gains), where=gains > 0)
             shares = shares.min(axis=1, initial=1.0) * self._transmits
-            injected = np.maximum(wanted - shares[:, None] * gains, 0)
+            missing = wanted - shares[:, None] * gains
+            injected = np.where(missing > _NEGLIGIBLE_SHARE * wanted, missing, 0)
         else:
             shares, injected = np.ones(len(gains)), wanted * ~self._transmits[:, None]
         return Levels(float(shares[node]), injected[:, node], max(float(noise[node] - self._noise[node]), 0))

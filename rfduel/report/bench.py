@@ -1,7 +1,8 @@
 """A bench in a report: what the formulas predict beside what it gave, and what its radios measured."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
@@ -27,7 +28,7 @@ def bench_sections(run: Run) -> list[Section]:
         return []
     calibration = load_calibration(run.folder / CALIBRATION_FILE)
     parts = [
-        {"role": role, "radio": part["radio"], "interference": part.get("interference", "")}
+        {"role": role, "radio": part["radio"], "interference": _interference(part)}
         for role, part in bench["parts"].items()
     ]
     setting = "{containment} bench, {channel} channel. ".format_map(bench).capitalize()
@@ -47,6 +48,11 @@ def write_calibration_report(folder: Path, calibration: Calibration, unreached: 
     with plot_style():
         sections += _calibration_sections(calibration)
         return write_page(folder / "report.html", "Calibration", subtitle, sections)
+
+
+def _interference(part: Mapping[str, Any]) -> str:
+    others = ", ".join(part.get("also_injected_at", ()))
+    return str(part.get("interference", "")) + (f", and topped up digitally at {others}" if others else "")
 
 
 def _prediction(run: Run, calibration: Calibration, measured: bool) -> Section:

@@ -25,6 +25,7 @@ def assert_falls_silent(ether, stop):
     stop()
     stopped_s = time.monotonic()
     wait_for(lambda: not ether.transmitting(), 10)
+    print(f"silent after {time.monotonic() - stopped_s:.3f} s")
     assert time.monotonic() - stopped_s < SILENCE_S
 
 
@@ -32,11 +33,11 @@ def assert_falls_silent(ether, stop):
     ("victim", "number", "status"),
     [
         ("conductor", signal.SIGINT, 130),
-        pytest.param("conductor", signal.SIGTERM, 130, marks=pytest.mark.slow),
+        ("conductor", signal.SIGTERM, 130),
         ("conductor", signal.SIGKILL, -signal.SIGKILL),
         ("sensor", signal.SIGKILL, 1),
         pytest.param("jammer", signal.SIGKILL, 1, marks=pytest.mark.slow),
-        ("jammer", signal.SIGTERM, 1),
+        pytest.param("jammer", signal.SIGTERM, 1, marks=pytest.mark.slow),
     ],
 )
 def test_a_signal_to_any_process(tmp_path, ether, victim, number, status):

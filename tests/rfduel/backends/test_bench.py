@@ -6,10 +6,13 @@ import numpy as np
 import pytest
 
 import rfduel
+from rfduel.backends import Setup
 from rfduel.hil.bench import load_bench
 from rfduel.hil.calibration import load_calibration
+from rfduel.match import inline_match
 from rfduel.radio.plan import ChannelPlan
 from rfduel.radio.soapy.profiles import PROFILES
+from rfduel.scenario import load_scenario
 from tests.hil.benches import EXAMPLES, like, write_bench
 from tests.support import command, play
 
@@ -89,18 +92,31 @@ def test_without_arm_no_radio_is_opened_and_no_folder_is_made(tmp_path, ether):
     assert not (tmp_path / "run").exists()
 
 
-def test_in_the_open_air_the_jammers_radio_stays_dark(tmp_path, ether, on_bench):
-    run = on_bench("hopping", write_bench(tmp_path, containment="open-air"), 21)
-    assert_plays_as_on_link(run)
-    assert run.summary["interference"] == "injected"
-    assert {radiation.radio for radiation in ether.radiated()} == {"sensor"}
+@pytest.mark.parametrize("containment", ["open-air", pytest.param("cabled", marks=pytest.mark.slow)])
+def test_a_commanded_pattern_is_heard_and_never_radiated_in_the_open_air(tmp_path, ether, containment):
+    bench = str(write_bench(tmp_path, containment=containment))
+    with inline_match(
+        Setup(scenario=load_scenario("hopping"), backend="soapy", bench=bench, armed=True)
+    ) as match:
+        for slot in range(1, 9):
+            jammed = np.full((1, 4), slot % 2 == 0)
+            assert match.loop.step(slot, jammed=jammed).busy == jammed.all()
+    radiating = {radiation.radio for radiation in ether.radiated()}
+    assert radiating == ({"sensor"} if containment == "open-air" else {"sensor", "jammer"})
 
 
-def test_the_open_air_example(ether, on_bench):
+def test_the_open_air_example(on_bench):
     run = on_bench("hopping", EXAMPLES / "open-air.toml", 14)
     assert_plays_as_on_link(run)
+    assert run.summary["interference"] == "injected"
     assert run.summary["bench"]["parts"]["jammer"] == {"radio": "simulated", "interference": "injected"}
     assert run.summary["bench"]["unreached"] == []
+
+
+def test_a_follower_with_no_radio_hears_the_sensor(tmp_path, on_bench):
+    overrides = {"slots": 30, "jammer.kind": "follower"}
+    run = on_bench("hopping", write_bench(tmp_path, {"jammer": None}), 30, overrides)
+    assert np.array_equal(run["jammed"], play("hopping", overrides)[0]["jammed"][:, 0])
 
 
 def test_hopping_on_the_cheap_kit(on_bench):
@@ -122,6 +138,7 @@ def test_secrecy_on_the_cheap_kit_gives_the_formulas_rates(on_bench):
         ("virtual", "injected"),
         ("simulated", "injected"),
     ]
+    assert parts["eavesdropper0"]["also_injected_at"] == ["eavesdropper1"]
     assert run.summary["bench"]["unreached"] == []
 
 
@@ -142,13 +159,14 @@ def test_a_measured_channel_rewards_the_measured_rate(on_bench):
     assert "measured gains" in page
 
 
-def test_clocks_that_are_100_ppm_off_are_corrected(tmp_path, on_bench):
+@pytest.mark.parametrize("center_hz", [915e6, pytest.param(2440e6, marks=pytest.mark.slow)])
+def test_clocks_that_are_100_ppm_off_are_corrected(tmp_path, on_bench, center_hz):
     radios = {
         "sensor": like("uhd,ppm=100"),
-        "estimator": like("rtlsdr,ppm=-100"),
+        "estimator": like("bladerf,ppm=-100"),
         "jammer": like("uhd,ppm=-100"),
     }
-    run = on_bench("hopping", write_bench(tmp_path, radios), 21)
+    run = on_bench("hopping", write_bench(tmp_path, radios, center_hz=center_hz, band_hz=[9e8, 25e8]), 21)
     assert_plays_as_on_link(run)
     stations = load_calibration(run.folder / "calibration.toml").stations.values()
     assert [station.offset_ppm for station in stations] == pytest.approx([0, -200, -200], abs=0.2)
@@ -172,3 +190,12 @@ def test_a_link_that_cannot_work_ends_the_run_before_it_starts(tmp_path, on_benc
 @pytest.mark.parametrize("path", sorted(EXAMPLES.iterdir()), ids=lambda path: path.stem)
 def test_examples_name_only_virtual_radios(path):
     assert all(radio.virtual for radio in load_bench(path).radios.values())
+
+
+@pytest.mark.slow
+@pytest.mark.needs("gnuradio")
+@pytest.mark.parametrize(("scenario", "bench"), [("hopping", "open-air"), ("secrecy-8bit", "cheap-kit")])
+def test_examples_through_gnu_radio(on_bench, scenario, bench):
+    run = on_bench(scenario, EXAMPLES / f"{bench}.toml", 7, backend="gnuradio", inline=False)
+    assert not run["unknown"].any()
+    assert run.summary["bench"]["unreached"] == []
