@@ -3,7 +3,9 @@
 import os
 import signal
 import subprocess
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
@@ -70,16 +72,21 @@ def run_inline(folder, progress=None, **changes):
 
 
 def test_an_exception(tmp_path, ether):
-    raised_s = []
+    playing, failing = threading.Event(), threading.Event()
 
     def fail(slot, slots):
-        raised_s.append(time.monotonic())
-        raise ZeroDivisionError
+        playing.set()
+        if failing.is_set():
+            raise ZeroDivisionError
 
-    with pytest.raises(ZeroDivisionError):
-        run_inline(tmp_path, fail)
-    assert not ether.transmitting()
-    assert time.monotonic() - raised_s[0] < SILENCE_S
+    with ThreadPoolExecutor(1) as thread:
+        run = thread.submit(run_inline, tmp_path, fail)
+        try:
+            assert playing.wait(120)
+            assert_falls_silent(ether, failing.set)
+        finally:
+            failing.set()
+        assert isinstance(run.exception(60), ZeroDivisionError)
 
 
 def test_the_time_limit(tmp_path, ether):

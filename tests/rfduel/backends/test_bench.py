@@ -113,6 +113,7 @@ def test_the_open_air_example(on_bench):
     assert run.summary["bench"]["unreached"] == []
 
 
+@pytest.mark.slow
 def test_a_follower_with_no_radio_hears_the_sensor(tmp_path, on_bench):
     overrides = {"slots": 30, "jammer.kind": "follower"}
     run = on_bench("hopping", write_bench(tmp_path, {"jammer": None}), 30, overrides)

@@ -38,7 +38,7 @@ def test_doctor_finds_the_software_and_names_the_step_for_a_missing_driver(tmp_p
     assert (result.returncode, "no radio is ready for jammer" in result.stderr) == (2, True)
 
 
-@pytest.mark.parametrize("with_bench", [True, False])
+@pytest.mark.parametrize("with_bench", [True, pytest.param(False, marks=pytest.mark.slow)])
 def test_off_silences_a_carrier_that_was_left_on(tmp_path, ether, with_bench):
     subprocess.run([sys.executable, "-P", "-c", LEAVE_A_CARRIER_ON], check=True, timeout=60)
     assert ether.transmitting() == ["sensor"]
