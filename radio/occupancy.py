@@ -144,9 +144,8 @@ class _Waterfall:
 
 def _floors(counts: Ints, waterfall: _Waterfall, flat_samples: float) -> tuple[Floats, Floats]:
     """Each slice's own floor, or the band's if it was never idle; and the independent samples in a block."""
-    slices, live_blocks = len(counts), counts.sum(axis=1).max()
-    rows = waterfall.mean()
-    if not (live_blocks and rows.any()):
+    slices, rows = len(counts), waterfall.mean()
+    if not rows.any():
         return np.full(slices, np.nan), np.full(slices, flat_samples)
     quiet = np.quantile(rows[rows.any(axis=1)], _QUIET_ROWS, axis=0)
     share = clean_share(quiet)
@@ -160,6 +159,7 @@ def _floors(counts: Ints, waterfall: _Waterfall, flat_samples: float) -> tuple[F
     )
     # A radio's filters lower the noise at the band's edges, so only the middle sets the band's floor.
     # The mean spectrum shows it between signals when every slice holds one.
+    live_blocks = counts.sum(axis=1).max() or waterfall.blocks
     spectrum = waterfall.rows.sum(axis=0) / live_blocks * len(quiet) / slices
     between_signals = float(np.quantile(spectrum[middle(len(quiet), share)], 0.1))
     return noise_floors(floor, min(floor[middle(slices, share)].min(), between_signals)), samples

@@ -8,7 +8,7 @@ from rfduel.radio.plan import CLEAN_BAND
 
 _NARROWEST = 0.2  # share of the band; anything narrower is a signal
 _LOPSIDED = 0.04  # share of the band by which the two edges may differ
-_STOPBAND = 1e-4  # 40 dB down
+_STOPBAND = 3e-6  # 55 dB down
 _FALLING = 1.6  # 2 dB
 
 
@@ -21,7 +21,7 @@ def clean_share(quiet: Floats) -> float:
     """The share of the band, around the tuning, in which the noise is at its full level.
 
     A narrow filter and a signal that never stops both give a plateau. The filter's is centred, and
-    outside it the spectrum keeps falling or is 40 dB down. The signal's stands on a level floor.
+    outside it the spectrum keeps falling or is 55 dB down. The signal's stands on a level floor.
 
     >>> offset = np.linspace(-1, 1, 128)
     >>> clean_share(1 / (1 + (2 * offset) ** 16)) < 0.5, clean_share(np.where(abs(offset) < 0.5, 100, 1))

@@ -24,6 +24,7 @@ _FRAMES = 4  # half-overlapping FFTs in a block
 _GAP_SAMPLES = 16  # this many zeros in a row stand for samples that were dropped
 _BATCH_SAMPLES = 1 << 17
 _LEAST_BATCH_BLOCKS = 16
+_ROUNDING = 1e-11  # of a constant's power: what float32 leaves when DC is taken out
 _MAGNITUDES = np.uint64(0x7FFFFFFF_7FFFFFFF)  # all of a sample but its two signs
 
 
@@ -82,7 +83,7 @@ class Slicer:
             _cut_frames(batch, _dc_offset(by_block, total, taper), window, frames)
             spectra = np.zeros((count, self.bins), np.float32)
             _add_spectra(fft(frames, overwrite_x=True).view(np.float32), spectra)
-            spectra[total == 0] = 0
+            spectra[(total == 0) | (np.einsum("ij->i", spectra) < _ROUNDING * total)] = 0
             power, own_power = np.empty((2, count, self.channels))
             _slice_powers(spectra, power, own_power)
             filled = np.empty(count)

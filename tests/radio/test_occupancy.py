@@ -93,11 +93,11 @@ def filtered(samples, share, order, stopband=0.0):
 @pytest.mark.parametrize("channels", [1, 4, 8, 32])
 @pytest.mark.parametrize(("share", "order"), [(0.8, 50), (0.7, 50), (0.5, 5), (0.3, 50)])
 def test_the_passband_of_a_narrow_filter_is_not_a_signal(channels, share, order):
-    samples = filtered(noise() + tone(0.045, 15, 0.5, channels), share, order, stopband=1e-3)
+    samples = filtered(noise() + tone(0.045, 15, 0.5, channels), share, order, stopband=3e-4)
     assert_occupancy(samples, 0.5 * (np.arange(channels) == int(0.545 * channels)), tolerance=0.035)
 
 
-@pytest.mark.parametrize(("snr_db", "order"), [(10, 50), (30, 50), (20, 15)])
+@pytest.mark.parametrize(("snr_db", "order"), [(10, 50), (50, 50), (20, 15)])
 def test_a_wide_signal_on_the_tuning_that_never_stops_is_not_a_passband(snr_db, order):
     signal = 10 ** (snr_db / 20) * filtered(noise(2), 0.4, order)
     found = measure_occupancy([filtered(noise() + signal, 0.9, 20)], 8, 2e6).occupancy
@@ -118,6 +118,12 @@ def test_exact_zeros_are_idle_and_set_no_floor():
     assert_occupancy(np.zeros(COUNT, np.complex64), [0] * 4, tolerance=0)
     assert_occupancy(noise() * (TIME > 0.9 * COUNT), [0] * 4)
     assert_occupancy(tone(0.1, 0, 0.3), [0, 0, 0.3, 0])
+    assert measure_occupancy([tone(0.1, 0) * (TIME % 1024 < 100)], 4, 2e6).occupancy[2] >= 0.25
+
+
+@pytest.mark.parametrize("channels", [1, 4, 64])
+def test_a_constant_is_idle(channels):
+    assert_occupancy(np.full(COUNT, 0.3 - 1j), [0] * channels, tolerance=0)
 
 
 def test_samples_that_are_not_finite_are_unknown_not_idle():
