@@ -1,12 +1,12 @@
 """The Companion files, and the cache of what grcc makes of them."""
 
 import hashlib
-import os
 import subprocess
 import tempfile
 from pathlib import Path
 
 from rfduel.core.errors import InputError
+from rfduel.core.places import cache_folder
 from rfduel.flowgraphs.install import find_grcc, python_command
 
 SHIPPED = {name: Path(__file__).with_name(f"{name}.grc") for name in ("transceiver", "sensor", "monitor")}
@@ -31,7 +31,7 @@ def compiled(flowgraph: Path, like: Path) -> Path:
         raise InputError(f"The flowgraph {flowgraph} is larger than {_LARGEST_FILE >> 20} MiB.")
     grcc = find_grcc()
     identity = text + like.read_bytes() + _COMPILER.read_bytes() + f"{grcc} {grcc.stat().st_mtime}".encode()
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "rfduel")
+    cache = cache_folder()
     folder = cache / f"flowgraph-{hashlib.sha256(identity).hexdigest()[:16]}"
     if not folder.exists():
         try:

@@ -8,7 +8,6 @@ import shutil
 import signal
 import socket
 import subprocess
-import tempfile
 import threading
 import time
 from collections import Counter
@@ -19,6 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from rfduel.core.errors import RunError
+from rfduel.core.places import socket_folder
 from rfduel.flowgraphs.install import python_command
 
 STALL_S = 3.0
@@ -27,7 +27,6 @@ STALL_S = 3.0
 _HOST = Path(__file__).with_name("child_host.py")
 _SET_UP_TIMEOUT_S = 60.0  # a USRP may have to load its FPGA
 _EXIT_TIMEOUT_S = 0.7
-_LONGEST_SOCKET_FOLDER = 70  # a socket's whole path may have about 100 bytes
 _LOG_TAIL = 4096
 # gr-soapy's sink never initialises its count of samples left in a burst. A negative one would be fatal.
 _ZEROED_MEMORY = {"GLIBC_TUNABLES": "glibc.malloc.perturb=255:glibc.malloc.tcache_count=0"}
@@ -59,8 +58,7 @@ class FlowgraphProcess:
         self._log, self._failure = "", ""
         self._in_step, self._heeding = True, False
         self._lock = threading.RLock()
-        short = len(os.fsencode(tempfile.gettempdir())) <= _LONGEST_SOCKET_FOLDER
-        self._folder = tempfile.mkdtemp(prefix="rfduel-graph-", dir=None if short else "/tmp")
+        self._folder = socket_folder("rfduel-graph-")
         self._control, theirs = socket.socketpair()
         with theirs:
             # In a group of its own it misses Ctrl-C, and is woken if it is found stopped when we die.
@@ -73,13 +71,10 @@ class FlowgraphProcess:
                 process_group=0,
                 env=os.environ | _ZEROED_MEMORY,
             )
+        self.pid = self._child.pid
         assert self._child.stdout
         self._log_fd = self._child.stdout.fileno()
         os.set_blocking(self._log_fd, False)
-
-    @property
-    def pid(self) -> int:
-        return self._child.pid
 
     def endpoint(self, stream: str) -> str:
         """An address that only this user can reach."""
@@ -141,8 +136,8 @@ class FlowgraphProcess:
     def _reply(self) -> bytes:
         deadline, reply = time.monotonic() + self.timeout_s, b""
         while not reply.endswith(b"\n"):
-            ready = select.select([self._control, self._log_fd], [], [], STALL_S / 10)[0]
-            if self._control in ready:
+            ready = select.select([self._control.fileno(), self._log_fd], [], [], STALL_S / 10)[0]
+            if self._control.fileno() in ready:
                 with suppress(ConnectionError):
                     reply += self._control.recv(1 << 16)
             elif time.monotonic() > deadline:

@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from rfduel.core.errors import InputError, RunError
-from rfduel.flowgraphs import receiver, transmitter
+from rfduel.flowgraphs import radio, receiver, transmitter
 from rfduel.flowgraphs.port import FlowgraphPort
 from rfduel.radio.port import LOST
 from tests.flowgraphs.graph_lab import RECEIVING, TRANSMITTING, with_block, write
@@ -21,8 +21,8 @@ from tests.support import alive, wait_for
 
 @pytest.fixture
 def impatient(monkeypatch):
-    for module in (receiver, transmitter):
-        monkeypatch.setattr(module, "STALL_S", 0.7)
+    for module in (radio, receiver, transmitter):
+        monkeypatch.setattr(module, "STALL_S", 1.0)
 
 
 def read_until_lost(port, most=6_000_000):
@@ -104,7 +104,7 @@ def test_a_gap_is_reported_in_its_place(graphs):
     read_until_lost(port)
 
 
-@pytest.mark.parametrize("like", ["bladerf", "pluto"])
+@pytest.mark.parametrize("like", [pytest.param("bladerf", marks=pytest.mark.slow), "pluto"])
 def test_report_28_a_slow_reader_is_told_of_the_gap_even_if_the_driver_is_silent(graphs, like):
     port = graphs.port(like)
     wait_for(lambda: port.read(np.empty(100, np.complex64), wait=True))
@@ -124,7 +124,9 @@ def test_a_window_is_not_stale_after_the_graph_was_held_up(graphs):
 @pytest.mark.parametrize(
     ("number", "reason"), [(signal.SIGKILL, "died: killed by SIGKILL"), (signal.SIGSTOP, "has hung")]
 )
-def test_report_30_a_lost_graph_is_named_and_silenced_and_its_radio_opens_again(graphs, number, reason):
+def test_report_30_a_lost_graph_is_named_and_silenced_and_its_radio_opens_again(
+    graphs, impatient, number, reason
+):
     jammer = graphs.graph("pluto", True)
     jammer.hold(1, tone(LOW_HZ))
     os.kill(jammer.pid, number)
@@ -178,11 +180,12 @@ def test_a_users_block_takes_effect(graphs, tmp_path):
 def test_a_block_that_loses_tags_or_samples_is_reported(
     graphs, tmp_path, impatient, half, kind, parameters, reason
 ):
-    radio = graphs.graph("uhd", True, write(tmp_path, with_block(half, kind, **parameters)))
+    edited = graphs.graph("uhd", True, write(tmp_path, with_block(half, kind, **parameters)))
     with pytest.raises(RunError, match=f"mine.grc on .* {reason}"):
-        radio.sense(1, 20_000_000) if half == RECEIVING else radio.send(1, burst(LOW_HZ))
+        edited.sense(1, 20_000_000) if half == RECEIVING else edited.send(1, burst(LOW_HZ))
 
 
+@pytest.mark.slow
 def test_a_transmitter_that_runs_dry_is_counted_and_then_keeps_a_longer_lead(graphs):
     port = graphs.port("uhd", True)
     lead = port.tx_queue

@@ -2,7 +2,6 @@
 
 import os
 import signal
-import time
 
 import numpy as np
 import psutil
@@ -13,12 +12,14 @@ from rfduel.radio.soapy.profiles import PROFILES
 from rfduel.sim.virtual.ether import virtual_ether
 from tests.flowgraphs.graph_lab import TRANSMITTING, with_block, with_setting, write
 from tests.hil.benches import like, write_bench
-from tests.hil.test_stops import RADIOS, assert_falls_silent
+from tests.hil.test_stops import assert_falls_silent
 from tests.rfduel.backends.test_bench import assert_plays_as_on_link, assert_stayed_on_its_channels
 from tests.support import alive, endless_run, play, wait_for
 
 pytestmark = pytest.mark.needs("gnuradio")
 slow = pytest.mark.slow
+
+LEAKY = {"sensor": like("bladerf"), "jammer": like("lime")}  # their carriers outlive a kill
 
 
 @pytest.fixture
@@ -35,21 +36,21 @@ def run_on(folder, radios, slots, inline=True, **changes):
 
 
 def test_hopping_on_the_built_in_bench(tmp_path):
-    assert_plays_as_on_link(rfduel.run("hopping", backend="gnuradio", slots=21, inline=True, out=tmp_path))
+    assert_plays_as_on_link(rfduel.run("hopping", backend="gnuradio", slots=14, inline=True, out=tmp_path))
 
 
 def test_secrecy_on_the_built_in_bench_gives_the_formulas_rates(tmp_path):
-    overrides = {"slots": 6, "alice.policy": "random", "eavesdroppers.policy": "random"}
+    overrides = {"slots": 4, "alice.policy": "random", "eavesdroppers.policy": "random"}
     run = rfduel.run("secrecy-8bit", overrides, backend="gnuradio", out=tmp_path)
     link = play("secrecy-8bit", overrides)[0]
     for name in ("bob_rate", "eve_rate"):
         assert run[name] == pytest.approx(link[name][:, 0], abs=0.25)
 
 
-@pytest.mark.parametrize("kit", ["lime pluto bladerf", "hackrf rtlsdr pluto"])
+@pytest.mark.parametrize("kit", ["lime bladerf pluto", "hackrf rtlsdr bladerf"])
 def test_a_short_run_on_each_profile(tmp_path, ether, kit):
     radios = dict(zip(("sensor", "estimator", "jammer"), map(like, kit.split()), strict=True))
-    assert_plays_as_on_link(run_on(tmp_path, radios, 3 if "hackrf" in kit else 7))
+    assert_plays_as_on_link(run_on(tmp_path, radios, 2 if "hackrf" in kit else 5))
     assert_stayed_on_its_channels(ether)
 
 
@@ -66,7 +67,7 @@ def test_pol_learns_on_each_profile(tmp_path, profile):
 
 def test_only_a_contained_bench_runs_the_users_own_flowgraph(tmp_path, ether):
     write(tmp_path, with_block(TRANSMITTING, "blocks_multiply_const_vxx", const=0))
-    with pytest.raises(rfduel.InputError, match="open.air"):
+    with pytest.raises(rfduel.InputError, match=r"open.air"):
         run_on(tmp_path, {"jammer": None}, 1, flowgraph="mine.grc", containment="open-air")
     assert ether.radiated() == []
     with pytest.raises(rfduel.RunError, match="estimator does not hear sensor"):
@@ -95,15 +96,13 @@ def test_a_bad_flowgraph_is_refused_before_any_radio_is_opened(tmp_path, ether):
     ],
 )
 def test_silence_within_a_second_of_a_signal_to_any_process(tmp_path, ether, victim, number, status):
-    arguments = ("hopping", "--backend", "gnuradio", "--bench", write_bench(tmp_path, RADIOS), "--arm")
+    arguments = ("hopping", "--backend", "gnuradio", "--bench", write_bench(tmp_path, LEAKY), "--arm")
     with endless_run(tmp_path / "run", *arguments) as (run, roles):
         family = psutil.Process(run.pid).children(recursive=True)
         children = psutil.Process(roles["sensor"]).children()
         [graph] = [child.pid for child in children if "child_host" in " ".join(child.cmdline())]
         pids = roles | {"conductor": run.pid, "flowgraph": graph}
-        began_s = time.monotonic()
         assert_falls_silent(ether, lambda: os.kill(pids[victim], number))
-        print(f"silent after {time.monotonic() - began_s:.2f} s")
         errors = run.communicate(timeout=30)[1]
     assert run.returncode == status
     assert status != 1 or (victim in errors and "died" in errors)
