@@ -74,7 +74,7 @@ class HoppingGame:
     def loop(self, agents: Mapping[str, Agent], gather: Gather, timed: bool) -> HoppingLoop:
         sensor, estimator = cast(Sensor, agents["sensor"]), cast(Estimator, agents["estimator"])
         return HoppingLoop(
-            self.settings, self.seeds, sensor, estimator, cast(Jammer, agents["jammer"]), timed
+            self.settings, self.seeds, sensor, estimator, cast(Jammer, agents["jammer"]), timed, gather
         )
 
     def tally(self, slots: int) -> HoppingTally:

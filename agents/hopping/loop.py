@@ -1,9 +1,13 @@
 """The slot loop of the hopping game."""
 
 import math
+from collections.abc import Callable
+from functools import partial
+from typing import TypeVar, cast
 
 import numpy as np
 
+from rfduel.agents.agent import Gather
 from rfduel.agents.game import SlotRecord
 from rfduel.agents.hopping.catalogue import GENIE
 from rfduel.agents.hopping.channels import Channels
@@ -17,6 +21,8 @@ from rfduel.agents.hopping.settings import HoppingSettings
 from rfduel.core.arrays import Bools, Floats, Ints, Keys
 from rfduel.core.jit import slot_kernel
 from rfduel.core.streams import stream_keys, uniform
+
+T = TypeVar("T")
 
 _JAMMED, _UNKNOWN = range(2)
 _REWARD, _FEEDBACK, _EXPECTED, _GENIE = range(4)
@@ -56,11 +62,12 @@ class HoppingLoop:
         estimator: Estimator,
         jammer: Jammer,
         timed: bool = False,
+        gather: Gather = list,
     ) -> None:
         self.sensor, self.estimator, self.jammer = sensor, estimator, jammer
         self.genie_plays = settings.sensor.policy == GENIE
         self.channels = Channels(settings.channels, seeds)
-        self._timed = timed
+        self._timed, self._gather = timed, gather
         self._plant = Plant(PlantModel.from_settings(settings.plant), seeds)
         self._feedback_loss = settings.impairments.feedback_loss
         self._feedback_keys = stream_keys(seeds, "feedback")
@@ -82,21 +89,28 @@ class HoppingLoop:
         A commanded jammer listens, unless `overhear` is false.
         """
         plant, means = self._plant, self.channels.means(slot)
-        interference = self.jammer.interfere(slot, jammed)
+        if self._timed:
+            interference = self._meanwhile(
+                partial(self.jammer.interfere, slot, jammed), partial(self.estimator.mark, slot)
+            )
+        else:
+            interference = self.jammer.interfere(slot, jammed)
         listening = interference.listening if jammed is None else overhear
         if channel is None and self.genie_plays:
             channel = self._best_channel
             _choose_best_clear(means, interference.jammed, channel)
-        if self._timed:
-            self.estimator.mark(slot)
-            if listening:
-                self.jammer.mark(slot)
+        if listening and self._timed:
+            self.jammer.mark(slot)
         sent = self.sensor.transmit(slot, plant.measurement, plant.input, interference.emission, channel)
-        got = self.estimator.receive(slot, sent.packet, interference.emission)
         if listening:
             self.heard_channel = self.jammer.listen(slot, sent.packet)
-        if self._timed:
-            self.jammer.release(slot)
+        if self._timed:  # the packet has left, so the jammer can stop while it is decoded
+            got = self._meanwhile(
+                partial(self.estimator.receive, slot, sent.packet, interference.emission),
+                partial(self.jammer.release, slot),
+            )
+        else:
+            got = self.estimator.receive(slot, sent.packet, interference.emission)
 
         _score(
             means,
@@ -132,6 +146,10 @@ class HoppingLoop:
             got.estimate,
             sent.probabilities,
         )
+
+    def _meanwhile(self, wanted: Callable[[], T], other: Callable[[], None]) -> T:
+        """Run two roles' phases side by side."""
+        return cast(T, self._gather(call() for call in (wanted, other))[0])
 
 
 @slot_kernel

@@ -1,0 +1,1 @@
+"""Every sensor policy against every adversary, on a family of random games."""
