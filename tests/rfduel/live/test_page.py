@@ -52,6 +52,9 @@ def test_the_presenter_breaks_the_link_mends_it_and_plays_it_back(tmp_path, page
         page.goto(client.address)
         expect(page.locator("#status")).to_contain_text("Live")
         expect(page.locator("#air-title")).to_have_text("Channel occupancy")
+        expect(page.locator("#badges li")).to_have_text(
+            ["link backend", "no radios", "interference simulated"]
+        )
         page.click("#barrage")
         expect(page.locator("#delivered-now")).to_have_text("0%")
         page.click("#jamming")
@@ -114,7 +117,7 @@ def test_a_secrecy_run_plays_back_to_its_equilibrium_and_text_stays_text(tmp_pat
 @pytest.mark.parametrize(
     ("backend", "badges"),
     [
-        ("iq", ["no radios", "interference simulated"]),
+        pytest.param("iq", ["no radios", "interference simulated"], marks=pytest.mark.slow),
         pytest.param(
             "soapy", ["virtual radios", "interference transmitted"], marks=pytest.mark.needs("soapysdr")
         ),
