@@ -6,6 +6,7 @@ Every refusal names the key and the cause. A Struct checks how its fields fit to
 
 import difflib
 import math
+import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -17,7 +18,7 @@ import msgspec
 from rfduel.core.errors import InputError
 from rfduel.core.toml_errors import explain_syntax
 
-MAX_FILE_BYTES = 4 * 2**20
+MAX_FILE_BYTES = 16 * 2**20  # holds the largest scenario that the other limits allow
 MAX_MAGNITUDE = 1e100  # leaves room to square and sum in float64
 
 Name = NewType("Name", str)
@@ -29,6 +30,7 @@ NonNegative = Annotated[float, msgspec.Meta(ge=0)]
 Probability = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
 T = TypeVar("T")
+_LIST_OF_NUMBERS = re.compile(r"\[\n((?: +[-+.\w]+,\n)+) *\]")
 
 
 class Settings(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
@@ -86,7 +88,10 @@ def to_toml(settings: msgspec.Struct) -> str:
     """TOML that reads back as `settings`."""
     import tomli_w
 
-    return tomli_w.dumps(to_tables(settings))
+    # tomli_w gives each number a line of its own, which leaves a matrix or a pattern unreadable.
+    return _LIST_OF_NUMBERS.sub(
+        lambda found: f"[{' '.join(found[1].split())[:-1]}]", tomli_w.dumps(to_tables(settings))
+    )
 
 
 def to_tables(settings: msgspec.Struct) -> dict[str, Any]:
