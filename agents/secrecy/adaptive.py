@@ -26,7 +26,7 @@ _FORGET_SLOTS, _CALM_SLOTS, _REVISIT_SLOTS = 25, 25, 80
 _SURVEY_SHIFT = 0.05  # of the spread between the powers' utilities
 
 _ANSWER = np.dtype([("mode", "i8"), ("tests_due", "i8"), ("seen_slot", "i8")], align=True)
-_TRIAL = np.dtype([("pairs_left", "i8"), ("surveyed_mean", "f8")], align=True)
+_TRIAL = np.dtype([("pairs_left", "i8"), ("steady_pairs", "i8"), ("surveyed_mean", "f8")], align=True)
 _AGENDA = np.dtype([("survey_slot", "i8"), ("revisits", "i8")], align=True)
 
 
@@ -178,18 +178,19 @@ def _choose_power(
             trial.surveyed_mean = belief.mean
         elif shift > _SURVEY_SHIFT * (highest - lowest) + _STANDARD_ERRORS * noise[run].deviation + TOLERANCE:
             for candidate in range(levels):
-                _start_trial(trials[run, candidate], beliefs[run, candidate], players)
+                _start_trial(trials[run, candidate], players)
+                beliefs[run, candidate].count = 0
         elif calm_slots > _REVISIT_SLOTS * players:
             plan.revisits += 1 + ((plan.revisits + 1) % levels == favourite)
             untried = plan.revisits % levels
-            _start_trial(trials[run, untried], beliefs[run, untried], players)
+            _start_trial(trials[run, untried], players)
         if trial.pairs_left == 0:
             level[run] = favourite if untried < 0 else untried
 
 
 @slot_kernel
-def _start_trial(trial: Any, belief: Any, players: int) -> None:
-    trial.pairs_left, belief.count = _longest_trial(players), 0
+def _start_trial(trial: Any, players: int) -> None:
+    trial.pairs_left, trial.steady_pairs = _longest_trial(players), 0
 
 
 @slot_kernel
@@ -200,8 +201,10 @@ def _learn_power(
         if math.isnan(utility[run]):
             continue
         trial, belief = trials[run, level[run]], beliefs[run, level[run]]
-        observe(belief, noise[run], utility[run])
+        changed = observe(belief, noise[run], utility[run])
+        trial.steady_pairs = 1 if changed else trial.steady_pairs + 1
         if trial.pairs_left > 0:
-            answered = belief.count >= players and not belief.doubted  # each has had a turn since a change
+            # Each eavesdropper has had a turn since the last change.
+            answered = trial.steady_pairs >= players and not belief.doubted
             trial.pairs_left = 0 if answered else trial.pairs_left - 1
             trial.surveyed_mean, agenda[run].survey_slot = belief.mean, slot

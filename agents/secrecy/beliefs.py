@@ -14,9 +14,23 @@ TOLERANCE = 1e-9
 _STEPS_KEPT = 15
 _OUTLIER_DEVIATIONS = 5.0
 _MEMORY = 64  # samples; older ones fade
+_BLIPS_BELIEVED = 3
+_BLIP_FADING = 0.999  # for each sample
 
-BELIEF = np.dtype([("mean", "f8"), ("count", "i8"), ("latest", "f8"), ("doubted", "?")], align=True)
-NOISE = np.dtype([("deviation", "f8"), ("steps", "f8", _STEPS_KEPT), ("position", "i8")], align=True)
+BELIEF = np.dtype(
+    [("mean", "f8"), ("count", "i8"), ("latest", "f8"), ("former", "f8"), ("doubted", "?")], align=True
+)
+NOISE = np.dtype(
+    [
+        ("deviation", "f8"),
+        ("steps", "f8", _STEPS_KEPT),
+        ("position", "i8"),
+        ("median_step", "f8"),
+        ("blips", "i8"),
+        ("blip_size", "f8"),
+    ],
+    align=True,
+)
 
 
 @slot_kernel
@@ -38,11 +52,19 @@ def observe(belief: Any, noise: Any, utility: float) -> bool:
     if belief.count > 0:
         changed = is_outlier(belief, noise, utility)
         _note_step(noise, abs(utility - belief.latest))
+        # Noise that the clip at a secrecy rate of 0 mostly hides shows as changes that are undone at once.
+        if changed and belief.count == 1 and abs(utility - belief.former) < TOLERANCE:
+            noise.blips += 1
+            noise.blip_size += (abs(utility - belief.mean) - noise.blip_size) / min(
+                noise.blips, _BLIPS_BELIEVED
+            )
+        noise.blip_size *= _BLIP_FADING
+        noise.deviation = max(noise.median_step, noise.blip_size if noise.blips >= _BLIPS_BELIEVED else 0.0)
     if changed and noise.deviation > TOLERANCE and not belief.doubted:
         belief.latest, belief.doubted = utility, True
         return False
     if changed:
-        belief.count = 0
+        belief.count, belief.former = 0, belief.mean
     add_sample(belief, utility)
     return changed
 
@@ -54,10 +76,10 @@ def _note_step(noise: Any, step: float) -> None:
     noise.position = (noise.position + 1) % _STEPS_KEPT
     if step == replaced:
         return
-    noise.deviation = 0.0
+    noise.median_step = 0.0
     for candidate in range(_STEPS_KEPT):
         smaller = 0
         for other in range(_STEPS_KEPT):
             smaller += noise.steps[other] < noise.steps[candidate]
         if smaller <= _STEPS_KEPT // 2:
-            noise.deviation = max(noise.deviation, noise.steps[candidate])
+            noise.median_step = max(noise.median_step, noise.steps[candidate])

@@ -45,10 +45,12 @@ class Geometry:
         gains_db, snr_db = self._propagation.gains_db, self._propagation.reference_snr_db
         exponent = self._propagation.path_loss_exponent
         if gains_db is not None:
-            return (10 ** (np.array([gains_db]) / 10)) * (1 - np.eye(len(gains_db)))
+            measured: Floats = 10 ** (np.array([gains_db]) / 10) * (1 - np.eye(len(gains_db)))
+            return measured
         with np.errstate(divide="ignore"):  # flight paths may cross
             gains = free_space_gains(self.positions_m(slot), snr_db, exponent)
-        return np.minimum(gains, 10 ** (snr_db / 10) / MIN_SEPARATION_M**exponent)
+        np.minimum(gains, 10 ** (snr_db / 10) / MIN_SEPARATION_M**exponent, out=gains)
+        return gains
 
 
 def snapshot(settings: SecrecySettings, slot: int, seed: int | None = None) -> SecrecySettings:

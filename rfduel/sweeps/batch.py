@@ -62,7 +62,7 @@ def play_batch(batch: Batch, tick: Callable[[int], None] | None = None) -> Batch
     """`tick` is told the slot at each point of the curves."""
     scenario = batch.setup.scenario
     seeds = scenario.seed + batch.first_run + np.arange(batch.runs)
-    watcher, ends = watcher_for(scenario, batch.runs), window_ends(scenario.slots)
+    watcher, ends = watcher_for(scenario, batch.runs), window_ends(scenario)
     moments = np.zeros((len(ends), len(MOMENTS), len(watcher.series)))
     with inline_match(batch.setup, seeds) as match, np.errstate(over="ignore"):
         tally, step = match.game.tally(scenario.slots), match.loop.step

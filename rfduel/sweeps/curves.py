@@ -7,8 +7,10 @@ import numpy as np
 
 from rfduel.core.arrays import Floats, Ints
 from rfduel.core.jit import slot_kernel
+from rfduel.scenario import HoppingScenario, Scenario
 
 POINTS = 100
+_LEAST_PERIODS = 10
 MOMENTS = _COUNT, _MEAN, _SQUARED_DEVIATIONS = range(3)
 
 
@@ -21,13 +23,15 @@ class Curve(NamedTuple):
     high: Floats
 
 
-def window_ends(slots: int) -> list[int]:
+def window_ends(scenario: Scenario) -> list[int]:
     """The last slot of each point. They are closest at the start, where learning is fastest.
 
-    >>> window_ends(2000)[:6], window_ends(2000)[-2:]
-    ([1, 2, 4, 5, 8, 10], [1961, 2000])
+    A point spans whole periods of a jammer's pattern, which would otherwise show as ripple.
     """
-    return sorted({-(-slots * point**2 // POINTS**2) for point in range(1, POINTS + 1)})
+    period = len(scenario.jammer.pattern or [0]) if isinstance(scenario, HoppingScenario) else 1
+    step = period if scenario.slots >= _LEAST_PERIODS * period else 1
+    ends = sorted({-(-(scenario.slots // step) * point**2 // POINTS**2) for point in range(1, POINTS + 1)})
+    return [end * step for end in ends[:-1]] + [scenario.slots]
 
 
 @slot_kernel
@@ -48,7 +52,7 @@ def close_window(sums: Floats, counted: Floats, moments: Floats) -> None:
     counted[:] = 0.0
 
 
-def pool_curves(slots: int, batches: Iterable[Floats]) -> list[Curve]:
+def pool_curves(scenario: Scenario, batches: Iterable[Floats]) -> list[Curve]:
     """One curve for each series, from each batch's (points, 3, series)."""
     from rfduel.sweeps.statistics import margin_of_mean
 
@@ -58,5 +62,5 @@ def pool_curves(slots: int, batches: Iterable[Floats]) -> list[Curve]:
         mean = (counts * means).sum(axis=0) / count
         margin = margin_of_mean(count, (deviations + counts * (means - mean) ** 2).sum(axis=0))
         low, high = mean - margin, mean + margin
-    ends = np.array(window_ends(slots))
+    ends = np.array(window_ends(scenario))
     return [Curve(ends, *series) for series in zip(mean.T, low.T, high.T, strict=True)]

@@ -13,8 +13,9 @@ from rfduel.agents.game import MAX_SEED
 from rfduel.backends import Setup, open_backend
 from rfduel.core.errors import InputError
 from rfduel.folders import to_json
+from rfduel.policies.lift import users_policy
 from rfduel.policies.registry import register, registered
-from rfduel.scenario import Scenario, ScenarioSource, game_name, load_scenario, parse_value, users_policy
+from rfduel.scenario import Scenario, ScenarioSource, game_name, load_scenario, parse_value
 from rfduel.sweeps.batch import Batch, batch_limit
 
 FORMAT_VERSION = 1

@@ -78,7 +78,9 @@ class Sweep:
     ) -> "Sweep":
         parts = zip(plan.cases, columns, curves, strict=True)
         return cls(
-            plan, [Case(case.settings, case.scenario, case.baseline, *own) for case, *own in parts], folder
+            plan,
+            [Case(case.settings, case.scenario, case.baseline, rows, lines) for case, rows, lines in parts],
+            folder,
         )
 
     @cached_property

@@ -88,7 +88,7 @@ def _assemble(plan: Plan, ledger: Ledger, folder: Path | None) -> Sweep:
         columns.append(
             {name: np.concatenate([part.columns[name] for part in parts]) for name in parts[0].columns}
         )
-        pooled = pool_curves(plan.cases[case].scenario.slots, (part.moments for part in parts))
+        pooled = pool_curves(plan.cases[case].scenario, (part.moments for part in parts))
         curves.append(dict(zip(parts[0].series, pooled, strict=True)))
     return Sweep.assemble(plan, columns, curves, folder)
 

@@ -1,0 +1,124 @@
+import csv
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import rfduel
+from rfduel.folders import to_json
+from rfduel.sweeps.plan import parse_vary
+
+POLICIES = {"sensor.policy": ["pol", "random"]}
+MOVING = {
+    "random_layout.eavesdroppers": 2,
+    "alice.policy": "adaptive",
+    "eavesdroppers.policy": ["adaptive", "hqla"],
+    "impairments.rate_noise": 0.03,
+    "waypoints": [{"node": "bob", "slot": 50, "position": [5, 5, 60]}],
+}
+
+
+@pytest.mark.parametrize(
+    ("scenario", "overrides", "backend"),
+    [
+        ("hopping", {"slots": 100}, "link"),
+        ("secrecy", MOVING | {"slots": 100}, "link"),
+        ("hopping", {"slots": 12}, "iq"),
+    ],
+)
+def test_a_row_is_the_run_of_its_seed(tmp_path, scenario, overrides, backend):
+    study = rfduel.sweep(scenario, overrides, runs=7, backend=backend, batch_runs=4, out=tmp_path / "sweep")
+    (case,) = study.cases
+    seed = int(case.seeds[5])
+    run = rfduel.run(
+        study.folder / "cases/0.toml", seed=seed, backend=backend, inline=True, out=tmp_path / "run"
+    )
+    shared = run.metrics.keys() & case.columns.keys()
+    assert len(shared) >= 2
+    assert {name: case[name][5] for name in shared} == {name: run.metrics[name] for name in shared}
+
+
+def test_batches_change_no_row_and_curves_add_up():
+    whole, split = (rfduel.sweep("hopping", runs=30, batch_runs=size, save=False) for size in (30, 7))
+    assert whole.table().equals(split.table())
+    curve = split.cases[0].curves["reward"]
+    np.testing.assert_allclose(curve, whole.cases[0].curves["reward"])
+    assert curve.mean @ np.diff(curve.slot, prepend=0) == pytest.approx(whole.cases[0]["throughput"].mean())
+
+
+def test_a_grid_is_in_order_and_paired_along_its_first_key():
+    vary = parse_vary(["sensor.policy=pol,random", "channels.mean=[1,2,3,4],[4,3,2,1]"])
+    summary = rfduel.sweep("hopping", {"slots": 50}, runs=20, vary=vary, save=False).summary
+    assert summary[1]["settings"] == {"sensor.policy": "pol", "channels.mean": [4, 3, 2, 1]}
+    assert [case["baseline"] for case in summary] == [None, None, 0, 1]
+    means = [case["metrics"]["throughput"]["mean"] for case in summary]
+    assert summary[3]["differences"]["throughput"]["mean"] == pytest.approx(means[3] - means[1])
+
+
+@pytest.mark.parametrize("out", [None, "named"])
+def test_an_interrupted_sweep_resumes_and_no_other_takes_its_folder(tmp_path, monkeypatch, out):
+    monkeypatch.chdir(tmp_path)
+    options, seen = {"runs": 20, "vary": POLICIES, "batch_runs": 5, "workers": 1}, []
+
+    def interrupt(done, total):
+        if done > 22:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        rfduel.sweep("hopping", **options, out=out, progress=interrupt)
+    resumed = rfduel.sweep("hopping", **options, out=out, progress=lambda done, total: seen.append(done))
+    assert seen[0] == 20
+    with pytest.raises(rfduel.InputError, match="another sweep"):
+        rfduel.sweep("hopping", {"seed": 2}, **options, out=resumed.folder)
+    fresh, opened = rfduel.sweep("hopping", **options, save=False), rfduel.open_sweep(resumed.folder)
+    assert to_json(opened.summary) == to_json(fresh.summary)
+    assert opened.table("curves").equals(fresh.table("curves"))
+
+
+def test_a_changed_plugin_is_another_sweep_and_its_name_no_formula(tmp_path, monkeypatch):
+    for table in ("_classes", "_plugins"):
+        monkeypatch.setattr(f"rfduel.policies.registry.{table}", {})
+    plugin = tmp_path / "own.py"
+    source = (
+        "import rfduel\nclass Own(rfduel.SensorPolicy):\n name = '=1+1'\n def choose(self, slot): return "
+    )
+    options = {"runs": 2, "vary": {"sensor.policy": ["=1+1"]}, "out": tmp_path / "sweep"}
+    plugin.write_text(source + "0")
+    rfduel.register(plugin)
+    rfduel.sweep("hopping", **options).write_csv()
+    rows = csv.DictReader((tmp_path / "sweep/runs.csv").read_text().splitlines())
+    assert {row["sensor.policy"] for row in rows} == {"'=1+1"}
+    plugin.write_text(source + "1")
+    rfduel.register(plugin)
+    with pytest.raises(rfduel.InputError, match="another sweep"):
+        rfduel.sweep("hopping", **options)
+
+
+def test_the_command_reports_infinite_errors_in_strict_json(tmp_path):
+    arguments = ["hopping", "--runs=8", "--set=slots=1500", "--set=jammer.pattern=[[1,1,1,1]]", "--json"]
+    command = [sys.executable, "-m", "rfduel", "sweep", *arguments, "--out", tmp_path]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    (case,) = json.loads(done.stdout, parse_constant=pytest.fail)
+    assert case["metrics"]["estimation_error"]["mean"] is None
+    assert case["metrics"]["diverged"]["mean"] == 1
+    assert "Learning curves" in (tmp_path / "report.html").read_text()
+    assert "Warning" not in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"runs": 0}, "whole number"),
+        ({"runs": 10**7, "vary": POLICIES}, "limit"),
+        ({"vary": {"seed": [1, 2]}}, "seed cannot be varied"),
+        ({"vary": {"sensor.policy": "pol"}}, "list of values"),
+        ({"vary": {"sensor.policy": ["pol", "poll"]}}, "did you mean 'pol'"),
+        ({"backend": "soapy"}, "link or iq"),
+    ],
+)
+def test_bad_input_is_refused_before_anything_is_written(tmp_path, options, message):
+    with pytest.raises(rfduel.InputError, match=message):
+        rfduel.sweep("hopping", **{"runs": 2} | options, out=tmp_path / "sweep")
+    assert not (tmp_path / "sweep").exists()
