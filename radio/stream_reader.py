@@ -65,7 +65,7 @@ class StreamReader:
         with self._pump:
             self._listening = None
             if self._pump.running:
-                self._present()
+                self._catch_up()
             else:
                 self._read_to(self._start())
             self._listening = _Window(self._position)
@@ -97,6 +97,10 @@ class StreamReader:
 
     def _present(self) -> int:
         """Catch up, and return a position whose sample was taken after this call began."""
+        self._catch_up()
+        return self._position + self._port.rx_latency
+
+    def _catch_up(self) -> None:
         # Some drivers block and never look empty, but no queue holds more than this.
         most = self._position + self._traits.rx_queue
         stall = Stall(self._traits, "delivered")
@@ -105,7 +109,6 @@ class StreamReader:
             if not self._read_ready():
                 break
             stall.check(self._position > before)
-        return self._position + self._port.rx_latency
 
     def _read_to(self, position: int) -> None:
         stall = Stall(self._traits, "delivered")
