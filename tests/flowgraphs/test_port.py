@@ -173,7 +173,13 @@ def test_a_users_block_takes_effect(graphs, tmp_path):
         (RECEIVING, "blocks_tag_gate", {}, "drops the radio's tags"),
         (TRANSMITTING, "blocks_tag_gate", {}, "drops the tags that mark bursts"),
         (RECEIVING, "blocks_keep_one_in_n", {"n": 2}, "drops or adds samples"),
-        (TRANSMITTING, "blocks_head", {"num_items": 1500}, "has hung or drops samples"),
+        pytest.param(
+            TRANSMITTING,
+            "blocks_head",
+            {"num_items": 1500},
+            "has hung or drops samples",
+            marks=pytest.mark.slow,
+        ),
         (RECEIVING, "blocks_head", {"num_items": 30_000}, "has hung: it has delivered no samples"),
     ],
 )
