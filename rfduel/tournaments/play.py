@@ -78,9 +78,7 @@ def tournament(
     each = math.ceil(runs / len(family))
     cells, batches = list(itertools.product(conditions, policies)), []
     for case, (condition, policy) in enumerate(cells):
-        tuned = dict(
-            zip(("sensor.exploration", "sensor.memory"), tuning[condition].get(policy, ()), strict=False)
-        )
+        tuned = {f"sensor.{key}": value for key, value in tuning[condition].get(policy, {}).items()}
         for index, shape in enumerate(family):
             settings: Overrides = (
                 {"seed": seed, "sensor.policy": policy} | tuned | CONDITIONS[condition](shape)

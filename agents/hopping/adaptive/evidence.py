@@ -1,8 +1,6 @@
 """What one outcome says about whether its channel was clear."""
 
-from rfduel.agents.hopping.adaptive.state import Record
-from rfduel.agents.hopping.policy import ACKNOWLEDGED
-from rfduel.core.jit import slot_kernel
+from rfduel.agents.hopping.adaptive.state import Record, subkernel
 
 CLEAR_AT_FIRST = 0.6
 """The chance that a channel is clear, before anything is known."""
@@ -10,33 +8,32 @@ CLEAR_AT_FIRST = 0.6
 _JAMMED, _CLEAR = range(2)
 # Imagined counts of ACKNOWLEDGED, BUSY and UNANSWERED, which the real ones soon outweigh.
 _PRIOR_IF_JAMMED = (0.0, 1.0, 1.0)
-_PRIOR_IF_CLEAR = (20.0, 0.15, 0.3)
-_THROUGH_JAMMING = 0.002
+_PRIOR_IF_CLEAR = (20.0, 0.1, 0.2)
 _KEPT = 1 - 1 / 2000
 
 
-@slot_kernel
+@subkernel
 def likelihood(mind: Record, clear: float, outcome: int) -> float:
     """The chance of an outcome on a channel that is clear with probability `clear`."""
     return float(clear * mind.if_clear[outcome] + (1 - clear) * mind.if_jammed[outcome])
 
 
-@slot_kernel
+@subkernel
 def posterior(mind: Record, clear: float, outcome: int) -> float:
     """The chance that it was clear, given the outcome."""
     return float(clear * mind.if_clear[outcome] / likelihood(mind, clear, outcome))
 
 
-@slot_kernel
+@subkernel
 def fade(elapsed: float) -> float:
     """About exp(-elapsed), at a fraction of the cost."""
     return 1 / (1 + elapsed * (1 + elapsed * (0.5 + 0.2 * elapsed)))
 
 
-@slot_kernel
+@subkernel
 def count_outcome(mind: Record, was_clear: float, outcome: int) -> None:
     """Online EM for the rates of false alarms, lost feedback and jamming that goes unheard."""
-    mind.outcomes[_JAMMED, outcome] += 0.0 if outcome == ACKNOWLEDGED else 1 - was_clear
+    mind.outcomes[_JAMMED, outcome] += 1 - was_clear
     mind.outcomes[_CLEAR, outcome] += was_clear
     jammed = clear = 0.0
     for each in range(3):
@@ -49,4 +46,3 @@ def count_outcome(mind: Record, was_clear: float, outcome: int) -> None:
     for each in range(3):
         mind.if_jammed[each] /= jammed
         mind.if_clear[each] /= clear
-    mind.if_jammed[ACKNOWLEDGED] = _THROUGH_JAMMING

@@ -4,12 +4,15 @@
 |---|---|
 | the chains | a Markov chain on each channel, each at its own rate; the first is i.i.d. |
 | FOLLOWER | a function of how long ago the sensor last sent on a channel |
+| HABIT | a function of how many hops ago the sensor last made this hop |
 | PERIODIC | the schedule |
 | AHEAD, BEHIND | the schedule, slipped by one slot |
 | BLANK | something new |
 """
 
 import math
+
+import numpy as np
 
 from rfduel.agents.hopping.adaptive import schedule
 from rfduel.agents.hopping.adaptive.evidence import CLEAR_AT_FIRST, count_outcome, fade, likelihood, posterior
@@ -20,39 +23,46 @@ from rfduel.agents.hopping.adaptive.state import (
     CHAINS,
     EXPERTS,
     FOLLOWER,
+    HOPS,
+    LIVE,
     LONGEST_FOLLOWING,
     PERIODIC,
     Record,
     Records,
+    Tables,
+    subkernel,
 )
 from rfduel.agents.hopping.policy import ACKNOWLEDGED, BUSY
-from rfduel.core.jit import slot_kernel
 
 _IID = 0
 _CHAIN_RATES = (1e3, 1 / 4, 1 / 14, 1 / 60)  # how fast each forgets its state, in 1 / slots
 _VISITS_KEPT = 1 - 1 / 400
 _SWITCH = 1e-4  # the chance in each slot that a given expert takes over
 _SURE = 0.9
+_DISCREDITED = 0.02
+_TRUST = 0.01
 _OPTIMISM = 1.2
 _CHAIN_LOOKAHEAD = 0.4  # of a chain's memory, over which a channel found clear pays off
+_CELL_LOOKAHEAD_SLOTS = 1200.0
+_HINT_LOG_ODDS = 2.0
 _LONGEST_ODDS = 7.0
 
 
-@slot_kernel
-def begin(mind: Record, tables: Records, scratch: Records, slot: int) -> None:
+@subkernel
+def begin(mind: Record, tables: Tables, scratch: Tables, slot: int) -> None:
     """Start at this slot, knowing nothing but the hint."""
     mind.slot = slot - 1
-    count_outcome(mind, 0.0, ACKNOWLEDGED)
+    count_outcome(mind, 1.0, np.int64(ACKNOWLEDGED))
     schedule.restart(mind, slot)
     if mind.hint:
         schedule.adopt(mind, tables, scratch, mind.hint, slot)
     _reset_weights(mind)
     if mind.hint:
-        _weigh_schedule(mind, 1.0)
+        _weigh_schedule(mind, _HINT_LOG_ODDS)
 
 
-@slot_kernel
-def forecast(mind: Record, channels: Records, tables: Records, slot: int) -> None:
+@subkernel
+def forecast(mind: Record, channels: Records, tables: Tables, slot: int) -> None:
     """Set every channel's `forecast`, and its `clear`: their mixture, with optimism where counts are few."""
     period, unseen = max(mind.period, 1), schedule.unseen_clear(mind)
     phase = (slot + mind.offset) % period
@@ -63,39 +73,40 @@ def forecast(mind: Record, channels: Records, tables: Records, slot: int) -> Non
             usual = _rate(channel.clear_visits[chain], channel.visits[chain])
             kept = fade(_CHAIN_RATES[chain] * (slot - channel.seen_slot)) if channel.seen_slot else 0.0
             channel.forecast[chain] = usual + kept * (channel.belief[chain] - usual)
-        age = _age(channel, slot)
-        channel.forecast[FOLLOWER] = _rate(mind.followed_clear[age], mind.followed_visits[age])
+        clear = mind.weight[_IID] * _optimism(mind, channel.forecast[_IID], channel.visits[_IID])
+        for kind, age in enumerate(_ages(mind, channel, tables, slot, index)):
+            visits = mind.followed_visits[kind, age]
+            channel.forecast[FOLLOWER + kind] = followed = _rate(mind.followed_clear[kind, age], visits)
+            clear += mind.weight[FOLLOWER + kind] * _optimism(mind, followed, visits)
         channel.forecast[BLANK] = CLEAR_AT_FIRST
         for shift in range(3):
-            cell = tables[schedule.LIVE, phases[shift], index]
-            channel.forecast[PERIODIC + shift] = schedule.cell_clear(cell, slot, unseen)
-        clear = 0.0
+            channel.forecast[PERIODIC + shift] = schedule.cell_clear(
+                tables[LIVE, phases[shift], index], unseen
+            )
         for expert in range(EXPERTS):
             clear += mind.weight[expert] * channel.forecast[expert]
-        clear += mind.weight[_IID] * _optimism(channel.forecast[_IID], channel.visits[_IID])
-        clear += mind.weight[FOLLOWER] * _optimism(channel.forecast[FOLLOWER], mind.followed_visits[age])
         channel.clear = clear
 
 
-@slot_kernel
-def future_gains(mind: Record, channel: Record, horizon_slots: float) -> float:
+@subkernel
+def future_gains(mind: Record, channel: Record) -> float:
     """In how many later slots a look at this channel now is expected to let the sensor use it."""
-    slots = mind.weight[PERIODIC] * channel.forecast[PERIODIC] * horizon_slots / max(mind.period, 1)
+    slots = mind.weight[PERIODIC] * channel.forecast[PERIODIC] * _CELL_LOOKAHEAD_SLOTS / max(mind.period, 1)
     for chain in range(1, CHAINS):
         slots += mind.weight[chain] * channel.forecast[chain] * _CHAIN_LOOKAHEAD / _CHAIN_RATES[chain]
     return float(slots)
 
 
-@slot_kernel
+@subkernel
 def observe(
-    mind: Record, channels: Records, tables: Records, scratch: Records, slot: int, chosen: int, outcome: int
+    mind: Record, channels: Records, tables: Tables, scratch: Tables, slot: int, chosen: int, outcome: int
 ) -> None:
     """Take in the outcome on a channel whose `forecast` is this slot's."""
     channel = channels[chosen]
     clear = _reweigh(mind, channel, slot, outcome)
     usual = channel.forecast[_IID]
     schedule.remember(mind, tables, slot, chosen, outcome, posterior(mind, usual, outcome) - usual)
-    _count_visit(mind, channel, slot, outcome)
+    _count_visit(mind, channel, tables, slot, chosen, outcome)
     count_outcome(mind, posterior(mind, clear, outcome), outcome)
 
     for expert, step in ((AHEAD, 1), (BEHIND, -1)):
@@ -111,23 +122,24 @@ def observe(
     _allow_switches(mind)
 
 
-@slot_kernel
+@subkernel
 def _rate(clear_visits: float, visits: float) -> float:
     return (clear_visits + 2 * CLEAR_AT_FIRST) / (visits + 2)
 
 
-@slot_kernel
-def _optimism(clear: float, visits: float) -> float:
+@subkernel
+def _optimism(mind: Record, clear: float, visits: float) -> float:
     return min(_OPTIMISM * math.sqrt(clear * (1 - clear) / (visits + 2)), 1 - clear)
 
 
-@slot_kernel
-def _age(channel: Record, slot: int) -> int:
-    never = LONGEST_FOLLOWING + 1
-    return int(min(slot - channel.sent_slot, never)) if channel.sent_slot else never
+@subkernel
+def _ages(mind: Record, channel: Record, tables: Tables, slot: int, index: int) -> tuple[int, int]:
+    """How long ago the sensor last sent on this channel, and last made the hop to it. 0 for never."""
+    slots = slot - channel.sent_slot if channel.sent_slot else 0
+    return min(slots, LONGEST_FOLLOWING), min(int(tables[HOPS, mind.sent_channel, index]), LONGEST_FOLLOWING)
 
 
-@slot_kernel
+@subkernel
 def _reweigh(mind: Record, channel: Record, slot: int, outcome: int) -> float:
     """Bayes' rule. Returns the chance that the mixture had given the channel of being clear."""
     clear = aperiodic_clear = aperiodic_weight = 0.0
@@ -146,8 +158,8 @@ def _reweigh(mind: Record, channel: Record, slot: int, outcome: int) -> float:
     return clear
 
 
-@slot_kernel
-def _count_visit(mind: Record, channel: Record, slot: int, outcome: int) -> None:
+@subkernel
+def _count_visit(mind: Record, channel: Record, tables: Tables, slot: int, chosen: int, outcome: int) -> None:
     for chain in range(CHAINS):
         # A visit tells of the chain's duty only as far as the state seen before has been forgotten.
         news = 1 - fade(_CHAIN_RATES[chain] * (slot - channel.seen_slot)) if channel.seen_slot else 1.0
@@ -156,32 +168,38 @@ def _count_visit(mind: Record, channel: Record, slot: int, outcome: int) -> None
         channel.clear_visits[chain] = (
             channel.clear_visits[chain] * _VISITS_KEPT + news * channel.belief[chain]
         )
-    age, was_clear = _age(channel, slot), posterior(mind, channel.forecast[FOLLOWER], outcome)
-    mind.followed_visits[age] = mind.followed_visits[age] * _VISITS_KEPT + 1
-    mind.followed_clear[age] = mind.followed_clear[age] * _VISITS_KEPT + was_clear
+    for kind, age in enumerate(_ages(mind, channel, tables, slot, chosen)):
+        was_clear = posterior(mind, channel.forecast[FOLLOWER + kind], outcome)
+        mind.followed_visits[kind, age] = mind.followed_visits[kind, age] * _VISITS_KEPT + 1
+        mind.followed_clear[kind, age] = mind.followed_clear[kind, age] * _VISITS_KEPT + was_clear
     channel.seen_slot = slot
     if outcome != BUSY:
-        channel.sent_slot = slot
+        for index in range(tables.shape[2]):
+            tables[HOPS, mind.sent_channel, index] += tables[HOPS, mind.sent_channel, index] > 0
+        tables[HOPS, mind.sent_channel, chosen] = 1
+        channel.sent_slot, mind.sent_channel = slot, chosen
 
 
-@slot_kernel
+@subkernel
 def _start_again(mind: Record, channels: Records) -> None:
     schedule.restart(mind, mind.onset[BLANK] + 1)
     for index in range(channels.size):
         for chain in range(CHAINS):
             channels[index].visits[chain] = channels[index].clear_visits[chain] = 0.0
-    for age in range(LONGEST_FOLLOWING + 2):
-        mind.followed_visits[age] = mind.followed_clear[age] = 0.0
+    for kind in range(2):
+        for age in range(LONGEST_FOLLOWING + 1):
+            mind.followed_visits[kind, age] = mind.followed_clear[kind, age] = 0.0
+    mind.checks = 0.0
     _reset_weights(mind)
 
 
-@slot_kernel
+@subkernel
 def _reset_weights(mind: Record) -> None:
     for expert in range(EXPERTS):
         mind.weight[expert] = 1 / BLANK if expert < BLANK else 0.0
 
 
-@slot_kernel
+@subkernel
 def _weigh_schedule(mind: Record, log_odds: float) -> None:
     share = 1 / (1 + math.exp(-min(max(log_odds, -2 * _LONGEST_ODDS), _LONGEST_ODDS)))
     others = 0.0
@@ -192,13 +210,17 @@ def _weigh_schedule(mind: Record, log_odds: float) -> None:
     mind.weight[PERIODIC], mind.weight[AHEAD], mind.weight[BEHIND] = share, 0.0, 0.0
 
 
-@slot_kernel
+@subkernel
 def _slip_rate(mind: Record) -> float:
     return float((mind.slips + 0.2) / (mind.slots + 1000) / 2)
 
 
-@slot_kernel
+@subkernel
 def _allow_switches(mind: Record) -> None:
+    periodic = mind.weight[PERIODIC] + mind.weight[AHEAD] + mind.weight[BEHIND]
+    mind.trusted = periodic > (_DISCREDITED if mind.trusted else _SURE)
+    # While the schedule steers clear of the jammer, no outcome tells against the others: they must fade.
+    mind.weight[PERIODIC] *= 1 + _TRUST * mind.trusted
     slipping, total = _slip_rate(mind) * mind.weight[PERIODIC], 0.0
     for expert in range(EXPERTS if mind.period else PERIODIC):
         mind.weight[expert] += slipping if expert > PERIODIC else _SWITCH

@@ -7,20 +7,25 @@ import numpy as np
 from rfduel.agents.agent import Findings
 from rfduel.agents.hopping.adaptive import experts, quality
 from rfduel.agents.hopping.adaptive.state import (
-    CELL,
     CHANNEL,
     LONGEST_PERIOD,
     MIND,
-    PERIODIC,
     Record,
     Records,
+    Tables,
+    subkernel,
 )
 from rfduel.agents.hopping.policy import ACKNOWLEDGED, UNKNOWN, SensorBrief, SensorPolicy
 from rfduel.core.arrays import Floats, Ints, Keys
 from rfduel.core.jit import slot_kernel
 from rfduel.core.streams import uniform
 
-_LEAST_HORIZON_SLOTS = 1000.0
+# A jammer that has left makes no sound. So a better channel that is believed jammed is checked whenever
+# avoiding it has cost this many slots' worth of reward: soon at first, then seldom.
+_FIRST_CHECK = 50.0
+_LATER_CHECKS = 300.0
+_HOPELESS = 0.01
+_WORTH_CHECKING = 0.05
 
 
 class Adaptive(SensorPolicy):
@@ -31,7 +36,7 @@ class Adaptive(SensorPolicy):
         table = (max(hint, LONGEST_PERIOD), brief.channels)
         self._keys = brief.keys
         self._minds, self._channels = np.zeros(runs, MIND), np.zeros((runs, brief.channels), CHANNEL)
-        self._tables, self._scratch = np.zeros((runs, 2, *table), CELL), np.zeros(table, CELL)
+        self._tables, self._scratch = np.zeros((runs, 3, *table), np.float32), np.zeros(table, np.float32)
         self._minds["hint"] = hint if hint > 1 else 0
         self._state = (self._minds, self._channels, self._tables, self._scratch)
         self._choice = np.zeros(runs, dtype=np.int64)
@@ -47,8 +52,7 @@ class Adaptive(SensorPolicy):
     @property
     def periods(self) -> Ints:
         """The period that each run believes in, or 0 for none."""
-        believed = self._minds["weight"][:, PERIODIC:].sum(axis=1) > 0.5
-        return np.where(believed, self._minds["period"], 0)
+        return np.where(self._minds["trusted"], self._minds["period"], 0)
 
     def findings(self) -> Findings:
         return {"period": int(self.periods[0]) or None}
@@ -58,8 +62,8 @@ class Adaptive(SensorPolicy):
 def _choose(
     minds: Records,
     channels: Records,
-    tables: Records,
-    scratch: Records,
+    tables: Tables,
+    scratch: Tables,
     keys: Keys,
     slot: int,
     probabilities: Floats,
@@ -73,19 +77,24 @@ def _choose(
         choice[run] = _pick(mind, channels[run], uniform(keys[run], slot, 0), probabilities[run])
 
 
-@slot_kernel
+@subkernel
 def _pick(mind: Record, channels: Records, draw: float, probabilities: Floats) -> int:
     """The best expected reward now plus its knowledge gradient, with ties drawn evenly."""
-    horizon_slots = max(_LEAST_HORIZON_SLOTS, float(mind.slots))
-    quality.appraise(mind, channels, horizon_slots)
-    greedy = best = 0.0
+    quality.appraise(mind, channels)
+    greedy = best = richest = 0.0
     for index in range(channels.size):
         greedy = max(greedy, channels[index].clear * channels[index].worth)
+        richest = max(richest, channels[index].worth)
+    mind.forgoing = 1 - greedy / richest
+    due = mind.forgone > min(_FIRST_CHECK * (1 + mind.checks) ** 2, _LATER_CHECKS)
+    mind.checking = checking = due and mind.forgoing > _WORTH_CHECKING and not mind.just_lost
     for index in range(channels.size):
         channel = channels[index]
-        score = channel.clear * channel.worth
-        if not mind.just_lost:  # losses in a row are what an estimator suffers from
-            score += max(channel.worth - greedy, 0.0) * experts.future_gains(mind, channel, horizon_slots)
+        score = channel.worth if checking else channel.clear * channel.worth
+        if not (checking or mind.just_lost):  # losses in a row are what an estimator suffers from
+            score += max(channel.worth - greedy, 0.0) * experts.future_gains(mind, channel)
+        if greedy < _HOPELESS * richest:  # there is nothing to lose, so look anywhere
+            score = 1.0
         probabilities[index], best = score, max(best, score)
     ties = chosen = 0
     for index in range(channels.size):
@@ -102,8 +111,8 @@ def _pick(mind: Record, channels: Records, draw: float, probabilities: Floats) -
 def _learn(
     minds: Records,
     channels: Records,
-    tables: Records,
-    scratch: Records,
+    tables: Tables,
+    scratch: Tables,
     slot: int,
     chosen: Ints,
     outcome: Ints,
@@ -118,3 +127,6 @@ def _learn(
             quality.note_reward(mind, channels[run], chosen[run], reward[run])
         mind.slots += 1
         mind.just_lost = outcome[run] != ACKNOWLEDGED
+        mind.forgone += mind.forgoing
+        if mind.checking and mind.just_lost:  # a check that finds the channel clear is followed by another
+            mind.forgone, mind.checks = 0.0, mind.checks + 1

@@ -2,21 +2,23 @@
 
 import math
 
-from rfduel.agents.hopping.adaptive.state import Record, Records
-from rfduel.core.jit import slot_kernel
+from rfduel.agents.hopping.adaptive.state import Record, Records, subkernel
 
-_OPTIMISM = 1.0
+_OPTIMISM = 0.55
+_EARLY_SLOTS = 300.0
+_UNTRIED_BONUS = 0.03
+_FIRST_NOISE = 0.5  # the noise assumed before any is seen, as a share of the variance among channels
 _POOLED_WEIGHT = 10.0  # deviations of its own at which a channel's noise counts as much as the others'
 _DEVIATIONS_KEPT = 1 - 1 / 500
 _CUSUM_SLACK = 0.5
-_CUSUM_LIMIT = 11.0
+_CUSUM_LIMIT = 14.0
 _REWARDS_AFTER_CHANGE = 0.3
-_WANDER = 1e-5  # of a mean, in each slot, as a share of the variance among channels
+_WANDER = 3e-6  # of a mean, in each slot, as a share of the variance among channels
 _LARGEST = 1e100
 _TINY = 1e-24
 
 
-@slot_kernel
+@subkernel
 def note_reward(mind: Record, channels: Records, chosen: int, reward: float) -> None:
     """Update the mean, and start again where a two-sided CUSUM finds that it has changed."""
     if mind.unit == 0.0:
@@ -44,31 +46,34 @@ def note_reward(mind: Record, channels: Records, chosen: int, reward: float) -> 
     channel.quality += error / channel.rewards
 
 
-@slot_kernel
-def appraise(mind: Record, channels: Records, horizon_slots: float) -> None:
+@subkernel
+def appraise(mind: Record, channels: Records) -> None:
     """Set each `worth`: an upper confidence bound in the manner of MOSS, above that of a lost slot."""
-    lowest, highest = math.inf, -math.inf
+    tried = total = squares = 0.0
     for each in range(channels.size):
-        if channels[each].rewards > 0.0:
-            quality = channels[each].quality
-            lowest, highest = min(lowest, quality), max(highest, quality)
-    if lowest > highest:
-        lowest = highest = 0.0
-    between = (highest - lowest) ** 2 / 8
-    pooled = (mind.scatter + between) / (mind.deviations + 1)
+        tried += channels[each].rewards > 0.0
+        total += channels[each].quality
+    usual = total / max(tried, 1.0)
+    for each in range(channels.size):
+        squares += (channels[each].quality - usual) ** 2 * (channels[each].rewards > 0.0)
+    among = squares / max(tried - 1, 1.0) + _TINY
+    pooled = (mind.scatter + _FIRST_NOISE * among) / (mind.deviations + 1)
+    lowest, highest = math.inf, usual
+    for each in range(channels.size):
+        channel = channels[each]
+        if channel.rewards >= 1.0:
+            variance = _noise(channel, pooled) / channel.rewards
+            variance += _WANDER * among * min(mind.slot - channel.seen_slot, 1 / _WANDER)
+            boldness = _OPTIMISM * math.log(1 + (mind.slots + _EARLY_SLOTS) / channel.rewards)
+            channel.worth = channel.quality + math.sqrt(boldness * variance)
+            lowest, highest = min(lowest, channel.worth), max(highest, channel.worth)
     lost = min(2 * lowest, 0.0) - _TINY  # a delivery beats a loss even where rewards are negative
     for each in range(channels.size):
         channel = channels[each]
-        if channel.rewards < 1.0:
-            unknown = highest + 0.3 * (highest - lost) + math.sqrt(pooled)
-            channel.worth = unknown - lost + 0.01 * (channel.quality - highest) * (channel.rewards > 0.0)
-            continue
-        variance = _noise(channel, pooled) / channel.rewards
-        variance += _WANDER * between * min(mind.slot - channel.seen_slot, 1 / _WANDER)
-        boldness = _OPTIMISM * math.log(1 + horizon_slots / channel.rewards)
-        channel.worth = channel.quality + math.sqrt(boldness * variance) - lost
+        untried = channel.rewards < 1.0
+        channel.worth = (highest - lost) * (1 + _UNTRIED_BONUS) if untried else channel.worth - lost
 
 
-@slot_kernel
+@subkernel
 def _noise(channel: Record, pooled: float) -> float:
     return float((channel.scatter + _POOLED_WEIGHT * pooled) / (channel.deviations + _POOLED_WEIGHT))

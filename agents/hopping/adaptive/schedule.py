@@ -6,42 +6,48 @@ table is kept twice: live, and as it had settled some slots ago, so that a slip 
 
 import math
 
-from rfduel.agents.hopping.adaptive.evidence import CLEAR_AT_FIRST, fade, likelihood, posterior
-from rfduel.agents.hopping.adaptive.state import HISTORY_SLOTS, LONGEST_LAG, LONGEST_PERIOD, Record, Records
-from rfduel.agents.hopping.frontend import NO_CHANNEL
-from rfduel.core.jit import slot_kernel
+import numpy as np
 
-LIVE, SETTLED = range(2)
+from rfduel.agents.hopping.adaptive.evidence import CLEAR_AT_FIRST, likelihood, posterior
+from rfduel.agents.hopping.adaptive.state import (
+    HISTORY_SLOTS,
+    LIVE,
+    LONGEST_LAG,
+    LONGEST_PERIOD,
+    SETTLED,
+    Record,
+    Tables,
+    subkernel,
+)
+from rfduel.agents.hopping.frontend import NO_CHANNEL
 
 _SETTLING_SLOTS = 32
-_CELL_CHANGE = 2e-5  # the chance in each slot that a cell is drawn again
-_CELL_DOUBT = 0.001  # and at each visit
-_SLOT_MASK = 2**32 - 1
+_CELL_CHANGE = 5e-4  # the chance, at each visit, that a cell has changed
+_CLEAR_AFTER_CHANGE = 0.03
+_PROVEN_LOG_ODDS = 15.0  # for what a trusted table forecast before the history now begins
 _FAINT_SURPRISE = 0.02
 
 
-@slot_kernel
+@subkernel
 def place(slot: int) -> int:
     """Where the history holds a slot. Earlier slots lie further on, so that lags count forwards."""
     return -slot & (HISTORY_SLOTS - 1)
 
 
-@slot_kernel
+@subkernel
 def unseen_clear(mind: Record) -> float:
     """The chance that a cell never seen is clear."""
     return _share(mind.cells_clear, mind.cells_seen)
 
 
-@slot_kernel
-def cell_clear(cell: Record, slot: int, unseen: float) -> float:
-    if cell.clear == 0.0:
-        return unseen
-    kept = (1 - _CELL_DOUBT) * fade(_CELL_CHANGE * ((slot - cell.slot) & _SLOT_MASK))
-    return float(unseen + kept * (cell.clear - unseen))
+@subkernel
+def cell_clear(cell: float, unseen: float) -> float:
+    """The chance that a cell is clear at its next visit."""
+    return _CELL_CHANGE + (1 - 2 * _CELL_CHANGE) * cell if cell else unseen
 
 
-@slot_kernel
-def remember(mind: Record, tables: Records, slot: int, channel: int, outcome: int, surprise: float) -> None:
+@subkernel
+def remember(mind: Record, tables: Tables, slot: int, channel: int, outcome: int, surprise: float) -> None:
     """Add a slot to the history and the tables. `surprise` is how much clearer than usual it was."""
     if mind.period:
         _settle(mind, tables, slot - _SETTLING_SLOTS)
@@ -50,22 +56,20 @@ def remember(mind: Record, tables: Records, slot: int, channel: int, outcome: in
     mind.slot, at = slot, place(slot)
     mind.channel[at], mind.outcome[at], mind.surprise[at] = channel, outcome, surprise
     if abs(surprise) > _FAINT_SURPRISE:
-        for lag in range(2, min(slot - mind.start_slot, LONGEST_LAG) + 1):
-            earlier = (at + lag) & (HISTORY_SLOTS - 1)
-            product = mind.surprise[at] * mind.surprise[earlier] * (mind.channel[earlier] == channel)
-            mind.agreement[lag] += product
-            mind.agreement_variance[lag] += product * product
+        _correlate(mind, at, min(slot - mind.start_slot, LONGEST_LAG))
     if mind.period:
-        mind.phase[at] = (slot + mind.offset) % mind.period
-        cell = tables[LIVE, mind.phase[at], channel]
-        first = cell.clear == 0.0
-        _see(mind, cell, slot, unseen_clear(mind))
-        mind.cells_seen += first
-        mind.cells_clear += first * cell.clear
+        phase = mind.phase[at] = (slot + mind.offset) % mind.period
+        cell = tables[LIVE, phase, channel]
+        tables[LIVE, phase, channel] = clear = posterior(mind, cell_clear(cell, unseen_clear(mind)), outcome)
+        if not cell:
+            mind.cells_seen += 1
+            mind.cells_clear += clear
+        elif mind.trusted and (cell > 0.5) != (clear > 0.5):
+            _doubt_jammed_cells(mind, tables)
 
 
-@slot_kernel
-def slip(mind: Record, tables: Records, step: int, onset_slot: int) -> None:
+@subkernel
+def slip(mind: Record, tables: Tables, step: int, onset_slot: int) -> None:
     """The jammer's phase moved by `step` after `onset_slot`: file what was seen since under the new one."""
     mind.offset += step
     mind.slips += 1
@@ -75,15 +79,15 @@ def slip(mind: Record, tables: Records, step: int, onset_slot: int) -> None:
     _rebuild_live(mind, tables)
 
 
-@slot_kernel
+@subkernel
 def restart(mind: Record, slot: int) -> None:
     """The jammer has behaved differently since this slot: judge periods by what came after it."""
     mind.start_slot, mind.review_slot = slot, slot
     _scale_agreement(mind, 0.0)
 
 
-@slot_kernel
-def review(mind: Record, tables: Records, scratch: Records) -> float:
+@subkernel
+def review(mind: Record, tables: Tables, scratch: Tables) -> float:
     """Take up a period that explains the history better than the present table did.
 
     Returns its log odds against the experts that know no period, or NaN if the table stays.
@@ -91,13 +95,15 @@ def review(mind: Record, tables: Records, scratch: Records) -> float:
     first = max(mind.start_slot, mind.slot - HISTORY_SLOTS + 1)
     span = mind.slot - first + 1
     mind.review_slot = mind.slot + 2 + span // 16
-    best, best_period = -math.inf, 0
+    best, best_period = -math.inf, np.int64(0)
     if mind.period:
-        best = _log_prior(mind, mind.period) + _held_evidence(mind, first)
+        # A table that works keeps the sensor clear of the jammer, and then any period fits the history.
+        proven = mind.trusted and first > mind.start_slot
+        best = (_PROVEN_LOG_ODDS if proven else _log_prior(mind, mind.period)) + _held_evidence(mind, first)
     likeliest, next_likeliest = _suggest_periods(mind, span)
     for period in (mind.period, mind.hint, likeliest, next_likeliest):
         if period:
-            score = _log_prior(mind, period) + _replay(mind, scratch, period, first, False)
+            score = _log_prior(mind, period) + _replay(mind, scratch, period, first, np.bool_(False))
             if score > best + 0.5:
                 best, best_period = score, period
     if span == HISTORY_SLOTS:
@@ -108,66 +114,84 @@ def review(mind: Record, tables: Records, scratch: Records) -> float:
     return best
 
 
-@slot_kernel
-def adopt(mind: Record, tables: Records, scratch: Records, period: int, first_slot: int) -> None:
+@subkernel
+def adopt(mind: Record, tables: Tables, scratch: Tables, period: int, first_slot: int) -> None:
     """Build both tables for this period from the history."""
     mind.period, mind.offset, mind.settled_slot = period, 0, first_slot - 1
-    _replay(mind, scratch, period, first_slot, True)
+    _replay(mind, scratch, period, first_slot, np.bool_(True))
     _forget(tables[SETTLED], period)
     _settle(mind, tables, mind.slot - _SETTLING_SLOTS)
     _rebuild_live(mind, tables)
 
 
-@slot_kernel
+@subkernel
 def _share(clear: float, seen: float) -> float:
     return (clear + 8 * CLEAR_AT_FIRST) / (seen + 8)
 
 
-@slot_kernel
+@subkernel
 def _log_prior(mind: Record, period: int) -> float:
     return 0.0 if period == mind.hint else -1 - 1.5 * math.log(period)
 
 
-@slot_kernel
-def _see(mind: Record, cell: Record, slot: int, unseen: float) -> float:
-    """Update a cell with the outcome that the history has for this slot. Returns that one's likelihood."""
-    clear, outcome = cell_clear(cell, slot, unseen), mind.outcome[place(slot)]
-    cell.clear, cell.slot = posterior(mind, clear, outcome), slot & _SLOT_MASK
-    return likelihood(mind, clear, outcome)
+@subkernel
+def _doubt_jammed_cells(mind: Record, tables: Tables) -> None:
+    """One cell has changed, so others may have, unseen: those believed jammed are not visited."""
+    for table in (LIVE, SETTLED):
+        for phase in range(mind.period):
+            for channel in range(tables.shape[2]):
+                if tables[table, phase, channel]:
+                    tables[table, phase, channel] = max(tables[table, phase, channel], _CLEAR_AFTER_CHANGE)
 
 
-@slot_kernel
-def _file(mind: Record, table: Records, first_slot: int, last_slot: int) -> None:
+@subkernel
+def _correlate(mind: Record, at: int, longest_lag: int) -> None:
+    """Add the products of this slot's surprise with the earlier ones on its channel."""
+    channel, surprise = mind.channel[at], mind.surprise[at]
+    wrap = min(HISTORY_SLOTS - at, longest_lag + 1)
+    for first, end, shift in ((0, wrap, at), (wrap, longest_lag + 1, at - HISTORY_SLOTS)):
+        for lag in range(first, end):
+            # Unsigned indices spare the check for negative ones, so that the loop runs in SIMD.
+            index, earlier = np.uint64(lag), np.uint64(lag + shift)
+            product = surprise * mind.surprise[earlier] * np.float32(mind.channel[earlier] == channel)
+            mind.agreement[index] += product
+            mind.agreement_variance[index] += product * product
+
+
+@subkernel
+def _file(mind: Record, table: Tables, first_slot: int, last_slot: int) -> None:
     for slot in range(first_slot, last_slot + 1):
         at = place(slot)
         if mind.channel[at] != NO_CHANNEL:
-            _see(mind, table[mind.phase[at], mind.channel[at]], slot, unseen_clear(mind))
+            cell = mind.phase[at], mind.channel[at]
+            table[cell] = posterior(
+                mind, cell_clear(table[cell], unseen_clear(mind)), np.int64(mind.outcome[at])
+            )
 
 
-@slot_kernel
-def _settle(mind: Record, tables: Records, last_slot: int) -> None:
+@subkernel
+def _settle(mind: Record, tables: Tables, last_slot: int) -> None:
     _file(mind, tables[SETTLED], mind.settled_slot + 1, min(last_slot, mind.slot))
     mind.settled_slot = max(mind.settled_slot, last_slot)
 
 
-@slot_kernel
-def _rebuild_live(mind: Record, tables: Records) -> None:
+@subkernel
+def _rebuild_live(mind: Record, tables: Tables) -> None:
     for phase in range(mind.period):
         for channel in range(tables.shape[2]):
-            live, settled = tables[LIVE, phase, channel], tables[SETTLED, phase, channel]
-            live.clear, live.slot = settled.clear, settled.slot
+            tables[LIVE, phase, channel] = tables[SETTLED, phase, channel]
     _file(mind, tables[LIVE], mind.settled_slot + 1, mind.slot)
 
 
-@slot_kernel
-def _forget(table: Records, period: int) -> None:
+@subkernel
+def _forget(table: Tables, period: int) -> None:
     for phase in range(period):
         for channel in range(table.shape[1]):
-            table[phase, channel].clear = 0.0
+            table[phase, channel] = 0.0
 
 
-@slot_kernel
-def _replay(mind: Record, table: Records, period: int, first_slot: int, keep: bool) -> float:
+@subkernel
+def _replay(mind: Record, table: Tables, period: int, first_slot: int, keep: bool) -> float:
     """The log odds with which this period, from an empty table, would have forecast the history."""
     _forget(table, period)
     evidence, product, seen, clear = 0.0, 1.0, 0.0, 0.0
@@ -175,11 +199,13 @@ def _replay(mind: Record, table: Records, period: int, first_slot: int, keep: bo
     for slot in range(first_slot, mind.slot + 1):
         at = place(slot)
         if mind.channel[at] != NO_CHANNEL:
-            cell = table[phase, mind.channel[at]]
-            first = cell.clear == 0.0
-            odds = _see(mind, cell, slot, unseen) / mind.aperiodic_likelihood[at]
-            if first:
-                seen, clear = seen + 1, clear + cell.clear
+            channel, outcome = mind.channel[at], np.int64(mind.outcome[at])
+            cell = table[phase, channel]
+            expected = cell_clear(cell, unseen)
+            odds = likelihood(mind, expected, outcome) / mind.aperiodic_likelihood[at]
+            table[phase, channel] = found = posterior(mind, expected, outcome)
+            if not cell:
+                seen, clear = seen + 1, clear + found
                 unseen = _share(clear, seen)
             if keep:
                 mind.phase[at], mind.periodic_odds[at] = phase, odds
@@ -190,24 +216,24 @@ def _replay(mind: Record, table: Records, period: int, first_slot: int, keep: bo
     return evidence + math.log(product)
 
 
-@slot_kernel
+@subkernel
 def _held_evidence(mind: Record, first_slot: int) -> float:
     """The log odds with which the present table did forecast it."""
     evidence, product = 0.0, 1.0
     for slot in range(first_slot, mind.slot + 1):
         if mind.channel[place(slot)] != NO_CHANNEL:
-            evidence, product = _multiply(evidence, product, float(mind.periodic_odds[place(slot)]))
+            evidence, product = _multiply(evidence, product, np.float64(mind.periodic_odds[place(slot)]))
     return evidence + math.log(product)
 
 
-@slot_kernel
+@subkernel
 def _multiply(logarithm: float, product: float, factor: float) -> tuple[float, float]:
     """A long product as exp(logarithm) * product, which seldom needs a logarithm taken."""
     product *= factor
     return (logarithm, product) if 1e-200 < product < 1e200 else (logarithm + math.log(product), 1.0)
 
 
-@slot_kernel
+@subkernel
 def _suggest_periods(mind: Record, span: int) -> tuple[int, int]:
     """The two at whose multiples outcomes agree most significantly, or 0."""
     best, best_period, second, second_period = 1.0, 0, 1.0, 0
@@ -226,7 +252,7 @@ def _suggest_periods(mind: Record, span: int) -> tuple[int, int]:
     return best_period, second_period
 
 
-@slot_kernel
+@subkernel
 def _scale_agreement(mind: Record, factor: float) -> None:
     for lag in range(LONGEST_LAG + 1):
         mind.agreement[lag] *= factor

@@ -1,8 +1,12 @@
 """What `adaptive` remembers of one run. Kernels take these records, which cost nothing to pass."""
 
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
+import numba
 import numpy as np
+from numpy.typing import NDArray
+
+from rfduel.core.jit import Function
 
 Record: TypeAlias = Any
 """One element of a structured array, whose fields numba reads as attributes."""
@@ -16,11 +20,14 @@ LONGEST_FOLLOWING = 32
 
 # The experts. The first few take each channel for a Markov chain, each with a rate of its own.
 CHAINS = 4
-FOLLOWER, BLANK, PERIODIC, AHEAD, BEHIND = range(CHAINS, CHAINS + 5)
+FOLLOWER, HABIT, BLANK, PERIODIC, AHEAD, BEHIND = range(CHAINS, CHAINS + 6)
 EXPERTS = BEHIND + 1
 
-CELL = np.dtype([("clear", "f4"), ("slot", "u4")])
-"""One (phase, channel): the chance that it was clear when last seen, which is 0 if it never was seen."""
+LIVE, SETTLED, HOPS = range(3)
+"""A run's tables. The first two hold the chance that each (phase, channel) was clear when last seen, or 0
+if it never was seen. The last holds, for each pair of channels, how many hops from the first ago the
+sensor went to the second, or 0 if it never did."""
+Tables: TypeAlias = NDArray[np.float32]
 
 CHANNEL = np.dtype(
     [
@@ -46,17 +53,23 @@ MIND = np.dtype(
         ("slot", "i8"),  # the latest that was learned from
         ("slots", "i8"),  # how many were
         ("just_lost", "i8"),
+        ("forgoing", "f8"),  # the share of the best channel's worth that is given up in this slot
+        ("forgone", "f8"),  # its sum since the last check
+        ("checks", "f8"),
+        ("checking", "i8"),
         # The mixture
         ("weight", "f8", EXPERTS),
         ("onset", "i8", EXPERTS),  # the latest slot in which each had next to no weight
         ("outcomes", "f8", (2, 3)),  # counts of each outcome on a jammed and on a clear channel
         ("if_jammed", "f8", 3),
         ("if_clear", "f8", 3),
-        ("followed_visits", "f8", LONGEST_FOLLOWING + 2),  # by slots since the last packet on a channel
-        ("followed_clear", "f8", LONGEST_FOLLOWING + 2),
+        ("followed_visits", "f8", (2, LONGEST_FOLLOWING + 1)),  # for FOLLOWER and HABIT, by age
+        ("followed_clear", "f8", (2, LONGEST_FOLLOWING + 1)),
+        ("sent_channel", "i8"),
         # The schedule
         ("hint", "i8"),
         ("period", "i8"),  # 0 while there is none
+        ("trusted", "i8"),
         ("offset", "i8"),
         ("slips", "f8"),
         ("cells_seen", "f8"),
@@ -80,3 +93,9 @@ MIND = np.dtype(
     ],
     align=True,
 )
+
+
+def subkernel(function: Function) -> Function:
+    """A `slot_kernel` that only kernels call. With no entry for Python it compiles in half the time."""
+    options = {"error_model": "numpy", "_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Function, numba.njit(**options)(function))
