@@ -15,7 +15,7 @@ from rfduel.sweeps.batch import play
 from rfduel.sweeps.statistics import summarise
 from rfduel.sweeps.watchers import Settling
 
-FIRST_SEED = 1_000_000  # the learners were designed on seeds below 1,000
+FIRST_SEED = 2_000_000  # none of these layouts was used in designing the learners
 SLOTS, LAYOUTS = 2000, 300
 ADAPTIVE = {"alice.policy": "adaptive", "eavesdroppers.policy": "adaptive", "random_layout.eavesdroppers": 3}
 SIXTEEN_POWERS = {"alice.powers": np.geomspace(0.1, 4, 16).round(3).tolist()}
@@ -64,9 +64,8 @@ def print_row(name: str, kept_from: np.ndarray, utility: np.ndarray) -> None:
 
 def main(iq_layouts: int = 40) -> None:
     seeds = FIRST_SEED + np.arange(LAYOUTS)
-    print(
-        "| Condition | Kept by slot 100 | Kept in the end | Median slot | Alice's utility |\n|---|---|---|---|---|"
-    )
+    print("| Condition | Kept by slot 100 | Kept in the end | Median slot | Alice's utility |")
+    print("|---" * 5 + "|")
     for name, overrides in CONDITIONS.items():
         print_row(name, *slots_until_kept(overrides, seeds))
     if iq_layouts:

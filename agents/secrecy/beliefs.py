@@ -18,7 +18,8 @@ _BLIPS_BELIEVED = 3
 _BLIP_FADING = 0.999  # for each sample
 
 BELIEF = np.dtype(
-    [("mean", "f8"), ("count", "i8"), ("latest", "f8"), ("former", "f8"), ("doubted", "?")], align=True
+    [("mean", "f8"), ("count", "i8"), ("latest", "f8"), ("former", "f8"), ("blip", "f8"), ("doubted", "?")],
+    align=True,
 )
 NOISE = np.dtype(
     [
@@ -27,6 +28,7 @@ NOISE = np.dtype(
         ("position", "i8"),
         ("median_step", "f8"),
         ("blips", "i8"),
+        ("exact", "?"),
         ("blip_size", "f8"),
     ],
     align=True,
@@ -52,14 +54,11 @@ def observe(belief: Any, noise: Any, utility: float) -> bool:
     if belief.count > 0:
         changed = is_outlier(belief, noise, utility)
         _note_step(noise, abs(utility - belief.latest))
-        # Noise that the clip at a secrecy rate of 0 mostly hides shows as changes that are undone at once.
         if changed and belief.count == 1 and abs(utility - belief.former) < TOLERANCE:
-            noise.blips += 1
-            noise.blip_size += (abs(utility - belief.mean) - noise.blip_size) / min(
-                noise.blips, _BLIPS_BELIEVED
-            )
+            _note_blip(belief, noise, abs(utility - belief.mean))
         noise.blip_size *= _BLIP_FADING
-        noise.deviation = max(noise.median_step, noise.blip_size if noise.blips >= _BLIPS_BELIEVED else 0.0)
+        believed = noise.blips >= _BLIPS_BELIEVED and not noise.exact
+        noise.deviation = max(noise.median_step, noise.blip_size * believed)
     if changed and noise.deviation > TOLERANCE and not belief.doubted:
         belief.latest, belief.doubted = utility, True
         return False
@@ -83,3 +82,15 @@ def _note_step(noise: Any, step: float) -> None:
             smaller += noise.steps[other] < noise.steps[candidate]
         if smaller <= _STEPS_KEPT // 2:
             noise.median_step = max(noise.median_step, noise.steps[candidate])
+
+
+@slot_kernel
+def _note_blip(belief: Any, noise: Any, size: float) -> None:
+    """Noise that the clip at a secrecy rate of 0 mostly hides shows as changes that are undone at once.
+
+    So does another player who explores, but only that gives the same size twice.
+    """
+    noise.exact |= abs(size - belief.blip) < TOLERANCE
+    belief.blip = size
+    noise.blips += 1
+    noise.blip_size += (size - noise.blip_size) / min(noise.blips, _BLIPS_BELIEVED)
