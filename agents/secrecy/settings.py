@@ -211,5 +211,6 @@ class SecrecySettings(GameSettings, kw_only=True):
             raise SettingError(key, "fixes the gains, so it cannot go with random_layout or waypoints")
         positions = self.eavesdroppers.positions
         if positions is not None and len(positions) != self.eavesdropper_count:
-            cause = f"is for {self.eavesdropper_count} eavesdroppers, but eavesdroppers.positions has {len(positions)}"
+            count = self.eavesdropper_count
+            cause = f"is for {count} eavesdroppers, but eavesdroppers.positions has {len(positions)}"
             raise SettingError(key, cause)
