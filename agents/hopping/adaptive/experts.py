@@ -12,8 +12,6 @@
 
 import math
 
-import numpy as np
-
 from rfduel.agents.hopping.adaptive import schedule
 from rfduel.agents.hopping.adaptive.evidence import CLEAR_AT_FIRST, count_outcome, fade, likelihood, posterior
 from rfduel.agents.hopping.adaptive.state import (
@@ -40,19 +38,19 @@ _VISITS_KEPT = 1 - 1 / 400
 _SWITCH = 1e-4  # the chance in each slot that a given expert takes over
 _SURE = 0.9
 _DISCREDITED = 0.02
-_TRUST = 0.01
-_OPTIMISM = 1.2
+_TRUST = 0.01  # how much a trusted schedule gains on the other experts in each slot
+_OPTIMISM = 1.2  # standard deviations
 _CHAIN_LOOKAHEAD = 0.4  # of a chain's memory, over which a channel found clear pays off
-_CELL_LOOKAHEAD_SLOTS = 1200.0
+_CELL_LOOKAHEAD_SLOTS = 1200.0  # the same for a cell of the schedule
 _HINT_LOG_ODDS = 2.0
-_LONGEST_ODDS = 7.0
+_MOST_LOG_ODDS = 7.0
 
 
 @subkernel
 def begin(mind: Record, tables: Tables, scratch: Tables, slot: int) -> None:
     """Start at this slot, knowing nothing but the hint."""
     mind.slot = slot - 1
-    count_outcome(mind, 1.0, np.int64(ACKNOWLEDGED))
+    count_outcome(mind, 1.0, ACKNOWLEDGED)
     schedule.restart(mind, slot)
     if mind.hint:
         schedule.adopt(mind, tables, scratch, mind.hint, slot)
@@ -73,11 +71,11 @@ def forecast(mind: Record, channels: Records, tables: Tables, slot: int) -> None
             usual = _rate(channel.clear_visits[chain], channel.visits[chain])
             kept = fade(_CHAIN_RATES[chain] * (slot - channel.seen_slot)) if channel.seen_slot else 0.0
             channel.forecast[chain] = usual + kept * (channel.belief[chain] - usual)
-        clear = mind.weight[_IID] * _optimism(mind, channel.forecast[_IID], channel.visits[_IID])
+        clear = mind.weight[_IID] * _optimism(channel.forecast[_IID], channel.visits[_IID])
         for kind, age in enumerate(_ages(mind, channel, tables, slot, index)):
             visits = mind.followed_visits[kind, age]
             channel.forecast[FOLLOWER + kind] = followed = _rate(mind.followed_clear[kind, age], visits)
-            clear += mind.weight[FOLLOWER + kind] * _optimism(mind, followed, visits)
+            clear += mind.weight[FOLLOWER + kind] * _optimism(followed, visits)
         channel.forecast[BLANK] = CLEAR_AT_FIRST
         for shift in range(3):
             channel.forecast[PERIODIC + shift] = schedule.cell_clear(
@@ -128,7 +126,7 @@ def _rate(clear_visits: float, visits: float) -> float:
 
 
 @subkernel
-def _optimism(mind: Record, clear: float, visits: float) -> float:
+def _optimism(clear: float, visits: float) -> float:
     return min(_OPTIMISM * math.sqrt(clear * (1 - clear) / (visits + 2)), 1 - clear)
 
 
@@ -201,7 +199,7 @@ def _reset_weights(mind: Record) -> None:
 
 @subkernel
 def _weigh_schedule(mind: Record, log_odds: float) -> None:
-    share = 1 / (1 + math.exp(-min(max(log_odds, -2 * _LONGEST_ODDS), _LONGEST_ODDS)))
+    share = 1 / (1 + math.exp(-min(max(log_odds, -2 * _MOST_LOG_ODDS), _MOST_LOG_ODDS)))
     others = 0.0
     for expert in range(PERIODIC):
         others += mind.weight[expert]

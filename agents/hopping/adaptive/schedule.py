@@ -95,11 +95,12 @@ def review(mind: Record, tables: Tables, scratch: Tables) -> float:
     first = max(mind.start_slot, mind.slot - HISTORY_SLOTS + 1)
     span = mind.slot - first + 1
     mind.review_slot = mind.slot + 2 + span // 16
-    best, best_period = -math.inf, np.int64(0)
+    held, best_period = -math.inf, mind.period
     if mind.period:
         # A table that works keeps the sensor clear of the jammer, and then any period fits the history.
         proven = mind.trusted and first > mind.start_slot
-        best = (_PROVEN_LOG_ODDS if proven else _log_prior(mind, mind.period)) + _held_evidence(mind, first)
+        held = (_PROVEN_LOG_ODDS if proven else _log_prior(mind, mind.period)) + _held_evidence(mind, first)
+    best = held
     likeliest, next_likeliest = _suggest_periods(mind, span)
     for period in (mind.period, mind.hint, likeliest, next_likeliest):
         if period:
@@ -108,7 +109,7 @@ def review(mind: Record, tables: Tables, scratch: Tables) -> float:
                 best, best_period = score, period
     if span == HISTORY_SLOTS:
         _scale_agreement(mind, 0.9)
-    if not best_period:
+    if best == held:
         return math.nan
     adopt(mind, tables, scratch, best_period, first)
     return best
@@ -164,9 +165,7 @@ def _file(mind: Record, table: Tables, first_slot: int, last_slot: int) -> None:
         at = place(slot)
         if mind.channel[at] != NO_CHANNEL:
             cell = mind.phase[at], mind.channel[at]
-            table[cell] = posterior(
-                mind, cell_clear(table[cell], unseen_clear(mind)), np.int64(mind.outcome[at])
-            )
+            table[cell] = posterior(mind, cell_clear(table[cell], unseen_clear(mind)), mind.outcome[at])
 
 
 @subkernel
@@ -191,15 +190,18 @@ def _forget(table: Tables, period: int) -> None:
 
 
 @subkernel
-def _replay(mind: Record, table: Tables, period: int, first_slot: int, keep: bool) -> float:
-    """The log odds with which this period, from an empty table, would have forecast the history."""
+def _replay(mind: Record, table: Tables, period: int, first_slot: int, keep: np.bool_) -> float:
+    """The log odds with which this period, from an empty table, would have forecast the history.
+
+    `keep` files its phases and odds there. As a numpy bool it does not get one compilation for each value.
+    """
     _forget(table, period)
     evidence, product, seen, clear = 0.0, 1.0, 0.0, 0.0
     unseen, phase = _share(clear, seen), first_slot % period
     for slot in range(first_slot, mind.slot + 1):
         at = place(slot)
         if mind.channel[at] != NO_CHANNEL:
-            channel, outcome = mind.channel[at], np.int64(mind.outcome[at])
+            channel, outcome = mind.channel[at], mind.outcome[at]
             cell = table[phase, channel]
             expected = cell_clear(cell, unseen)
             odds = likelihood(mind, expected, outcome) / mind.aperiodic_likelihood[at]

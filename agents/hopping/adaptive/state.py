@@ -42,7 +42,7 @@ CHANNEL = np.dtype(
         ("rewards", "f8"),  # how many rewards that mean is worth
         ("scatter", "f8"),  # sum of squared deviations from it
         ("deviations", "f8"),
-        ("rise", "f8"),
+        ("rise", "f8"),  # the two CUSUMs
         ("fall", "f8"),
         ("worth", "f8"),  # of a delivery, with optimism
     ]
@@ -69,19 +69,19 @@ MIND = np.dtype(
         # The schedule
         ("hint", "i8"),
         ("period", "i8"),  # 0 while there is none
-        ("trusted", "i8"),
-        ("offset", "i8"),
+        ("trusted", "i8"),  # it has won the mixture, and has not been discredited since
+        ("offset", "i8"),  # the sum of its slips
         ("slips", "f8"),
         ("cells_seen", "f8"),
         ("cells_clear", "f8"),
         ("settled_slot", "i8"),
         ("start_slot", "i8"),  # of the jammer's present behaviour
         ("review_slot", "i8"),
-        ("agreement", "f4", LONGEST_LAG + 1),
+        ("agreement", "f4", LONGEST_LAG + 1),  # of the surprises on one channel, by lag
         ("agreement_variance", "f4", LONGEST_LAG + 1),
         # The history, as rings that run backwards: see `place`
         ("channel", "i2", HISTORY_SLOTS),
-        ("outcome", "i1", HISTORY_SLOTS),
+        ("outcome", "i8", HISTORY_SLOTS),
         ("phase", "i2", HISTORY_SLOTS),
         ("surprise", "f4", HISTORY_SLOTS),
         ("periodic_odds", "f4", HISTORY_SLOTS),  # the schedule's likelihood over the other experts'
