@@ -16,7 +16,7 @@ from typing import Annotated, Any, Literal, NewType, TypeVar, Union, cast, get_a
 import msgspec
 
 from rfduel.core.errors import InputError
-from rfduel.core.toml_errors import explain_syntax
+from rfduel.core.toml_errors import explain_syntax, find_decimal_comma
 
 MAX_FILE_BYTES = 16 * 2**20  # holds the largest scenario that the other limits allow
 MAX_MAGNITUDE = 1e100  # leaves room to square and sum in float64
@@ -59,8 +59,8 @@ def suggest(word: str, known: Iterable[str]) -> str:
     return f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(choices)}"
 
 
-def read_toml(path: Path) -> dict[str, Any]:
-    """The tables of a UTF-8 TOML file, with or without a byte-order mark."""
+def read_limited(path: Path) -> bytes:
+    """The content of a settings file, refused at once if it is too large."""
     try:
         with path.open("rb") as file:
             content = file.read(MAX_FILE_BYTES + 1)
@@ -68,15 +68,24 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}: {error.strerror}") from None
     if len(content) > MAX_FILE_BYTES:
         raise InputError(f"{path}: larger than the limit of {MAX_FILE_BYTES // 2**20} MiB")
+    return content
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    """The tables of a UTF-8 TOML file, with or without a byte-order mark."""
+    content = read_limited(path)
     try:
         text = content.decode("utf-8-sig")
-        return tomllib.loads(text)
+        tables = tomllib.loads(text)
     except UnicodeDecodeError:
         raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
     except RecursionError:
         raise InputError(f"{path}: lists are nested too deeply") from None
     except ValueError as error:
         raise InputError(f"{path}: {explain_syntax(error, text)}") from None
+    if doubt := find_decimal_comma(text):
+        raise InputError(f"{path}: {doubt}")
+    return tables
 
 
 def read_settings(tables: Mapping[str, Any], kind: type[T], folder: Path = Path()) -> T:
@@ -140,7 +149,7 @@ def _read(value: Any, annotation: Any, key: str, folder: Path) -> Any:
     if kind is Name:
         return value.strip().lower()
     if kind is FilePath:
-        return str((folder / Path(value).expanduser()).absolute())
+        return str((folder / Path(value.replace("\\", "/")).expanduser()).absolute())
     if shape is str:
         return value
     number = _read_number(value, kind, key)
@@ -168,6 +177,8 @@ def _read_struct(table: Mapping[str, Any], kind: type[msgspec.Struct], key: str,
 
 
 def _suggest_key(name: str, fields: Mapping[str, msgspec.structs.FieldInfo]) -> str:
+    if name in ("game", "slots", "seed") and name not in fields:
+        return "it belongs at the top of the file, above the first [table]"
     for table, field in fields.items():
         if name in getattr(field.type, "__struct_fields__", ()):
             return f"did you mean '{table}.{name}'?"

@@ -1,4 +1,4 @@
-"""Turns a TOML syntax error into the line at fault and its likely cause."""
+"""Finds the line at fault in a TOML file, and the likely cause."""
 
 import re
 
@@ -22,3 +22,24 @@ def explain_syntax(error: ValueError, text: str) -> str:
     line = lines[number - 1].split(" #")[0].strip()[:120]
     causes = (cause for pattern, cause in _CAUSES if re.search(pattern, line))
     return f"line {number}, {line!r}: {next(causes, str(error))}"
+
+
+def find_decimal_comma(text: str) -> str | None:
+    """A list such as [0,25, 1, 4] is valid TOML, but more likely meant 0.25 than four numbers.
+
+    >>> find_decimal_comma("pattern = [[1,0, 1,0]]  # [2,5, 1]") is None
+    True
+    """
+    for number, written in enumerate(text.split("\n"), 1):
+        line = written.split("#")[0].strip()
+        for items in re.findall(r"\[([-\d, ]+)\]", line):
+            if (
+                re.search(r"\d,\d", items)
+                and re.search(r", +-?\d", items)
+                and re.search(r"[2-9]|\d\d", items)
+            ):
+                cause = (
+                    "a comma may be a decimal one; write 0.25 for that, or else put a space after every comma"
+                )
+                return f"line {number}, {line[:120]!r}: {cause}"
+    return None

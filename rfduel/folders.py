@@ -17,6 +17,8 @@ def claim_folder(out: str | PathLike[str] | None, stem: str, first_file: str) ->
         if out is None:
             return _claim(_new_folder(Path("runs", f"{stem}-{time.strftime('%Y%m%d-%H%M%S')}")), first_file)
         folder = Path(out).expanduser()
+        if any("\ud800" <= letter <= "\udfff" for letter in str(folder.absolute())):
+            raise InputError(f"{str(folder)!r} is not valid UTF-8; choose another --out")
         folder.mkdir(parents=True, exist_ok=True)
         if any(folder.iterdir()):
             raise FileExistsError

@@ -37,6 +37,8 @@ class Remote:
 
     def check(self, roles: Sequence[str]) -> tuple[str, KeyFile]:
         """The endpoint and the key. Raises `InputError` for anything wrong."""
+        if isinstance(self.roles, str):
+            raise InputError(f"the remote roles must be a list, as in [{self.roles!r}]")
         for role in self.roles:
             if role not in roles:
                 raise InputError(f"this scenario has no role {role!r}; {suggest(role, roles)}")
@@ -75,7 +77,7 @@ def join(
     from rfduel.backends import Setup, open_backend
     from rfduel.folders import claim_folder
     from rfduel.match import build_agent
-    from rfduel.scenario import load_scenario
+    from rfduel.scenario import read_scenario
 
     role = role.lower()
     uplink = Uplink(tcp_endpoint(conductor), read_key(Path(keys), "agent"), wait_s, patience_s)
@@ -85,7 +87,7 @@ def join(
             theirs = msgspec.msgpack.decode(message, type=Setup)
             backend = open_backend(theirs.backend)
             setup = Setup(
-                scenario=load_scenario(theirs.scenario),
+                scenario=read_scenario(theirs.scenario),
                 backend=theirs.backend,
                 record_iq=theirs.record_iq,
                 bench=None if bench is None else str(Path(bench).absolute()),

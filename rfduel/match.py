@@ -75,7 +75,10 @@ def inline_match(setup: Setup, seeds: Ints | None = None) -> Iterator[Match]:
 
 @contextmanager
 def process_match(
-    setup: Setup, on_start: Callable[[dict[str, int]], None] | None = None, remote: Remote | None = None
+    setup: Setup,
+    on_start: Callable[[dict[str, int]], None] | None = None,
+    remote: Remote | None = None,
+    stall_s: float | None = None,
 ) -> Iterator[Match]:
     """One run, with each role in a process of its own. `on_start` is told the local process ids."""
     from rfduel.agents.wire.switchboard import Switchboard
@@ -91,8 +94,8 @@ def process_match(
         modules = [type(part).__module__ for part in (game, backend)]
         processes = AgentProcesses(local_roles, modules, msgspec.msgpack.encode(setup.plugins))
         stack.callback(processes.close)
-        switchboard = Switchboard(roles, backend.stall_timeout_s, processes.check)
-        stack.push(lambda failure, *_: switchboard.close(complete=failure is None))
+        switchboard = Switchboard(roles, stall_s or backend.stall_timeout_s, processes.check)
+        stack.push(lambda _kind, failure, _traceback: switchboard.close(failure))
         switchboard.socket.bind(processes.endpoint)
         agents = {role: switchboard.proxy(role, game.agent_type(role)) for role in roles}
         prepare_to_load()  # while the nursery does the same

@@ -11,35 +11,47 @@ import rfduel
 from rfduel.backends import Setup
 from rfduel.core.settings import to_toml
 from rfduel.folders import claim_folder, write_json
-from rfduel.journal import JournalWriter, read_journal
+from rfduel.journal import JournalWriter, count_journal, read_journal
+from rfduel.policies.lift import users_policy
 from rfduel.results import FORMAT_VERSION, JOURNAL_FILE, SCENARIO_FILE, SUMMARY_FILE, Run, score_journal
 from rfduel.scenario import game_name
 from rfduel.tables import PROBABILITIES, SLOTS, columns_of, write_parquet
 
 _PROCESSES_FILE = "processes.json"
+_FIRST_FILES = (SCENARIO_FILE, SUMMARY_FILE, JOURNAL_FILE, _PROCESSES_FILE)
 _LIBRARIES = ("numpy", "scipy", "numba", "msgspec", "zmq", "pyarrow")
 
 
 class RunFolder:
     def __init__(self, setup: Setup, out: str | PathLike[str] | None) -> None:
         self._scenario, self._started_s = setup.scenario, time.monotonic()
-        game = game_name(setup.scenario)
+        game, text = game_name(setup.scenario), to_toml(setup.scenario)
         self.path = claim_folder(out, game, SCENARIO_FILE)
-        (self.path / SCENARIO_FILE).write_text(to_toml(setup.scenario), encoding="utf-8")
-        self.journal = JournalWriter(self.path / JOURNAL_FILE)
-        self.summary: dict[str, Any] = {}
-        self.note(
-            format=FORMAT_VERSION,
-            status="incomplete",
-            game=game,
-            backend=setup.backend,
-            seed=setup.scenario.seed,
-            slots=0,
-            folder=str(self.path),
-            metrics={},
-            started=datetime.now(UTC).isoformat(timespec="seconds"),
-            versions=versions(),
-        )
+        self.summary: dict[str, Any] = {
+            "format": FORMAT_VERSION,
+            "status": "incomplete",
+            "game": game,
+            "backend": setup.backend,
+            "seed": setup.scenario.seed,
+            "slots": 0,
+            "folder": str(self.path),
+            "metrics": {},
+            "started": datetime.now(UTC).isoformat(timespec="seconds"),
+            "versions": versions(),
+        }
+        if setup.elsewhere:
+            self.summary["remote"] = list(setup.elsewhere)
+        if any(users_policy(setup.scenario, role) for role in setup.scenario.roles):
+            self.summary["plugins"] = [
+                {"file": plugin.path, "sha256": plugin.sha256} for plugin in setup.plugins
+            ]
+        try:
+            (self.path / SCENARIO_FILE).write_text(text, encoding="utf-8")
+            self.journal = JournalWriter(self.path / JOURNAL_FILE)
+            self.note()
+        except BaseException:
+            self._empty()
+            raise
 
     def note(self, **fields: Any) -> None:
         """Add to the summary, on disk at once."""
@@ -50,19 +62,31 @@ class RunFolder:
         write_json(self.path / _PROCESSES_FILE, processes)
 
     def finish(self, **fields: Any) -> Run:
-        """Turn the journal into Parquet. Until all of that is done, the journal stays."""
+        """Turn the journal into Parquet. Until all of that is done the folder opens from the journal."""
         self.journal.close()
         (self.path / _PROCESSES_FILE).unlink(missing_ok=True)
+        self.note(**fields, elapsed_s=round(time.monotonic() - self._started_s, 3))
         journal = self.path / JOURNAL_FILE
         for table in (SLOTS, PROBABILITIES):
             batches = (columns_of(records, table) for records in read_journal(journal))
             write_parquet(self.path / f"{table}.parquet", batches)
-        elapsed_s = round(time.monotonic() - self._started_s, 3)
-        self.note(
-            **fields, **score_journal(journal, self._scenario), elapsed_s=elapsed_s, versions=versions()
-        )
+        self.note(**score_journal(journal, self._scenario), versions=versions())
         journal.unlink()
         return Run(self.path, self._scenario, self.summary)
+
+    def give_back(self) -> bool:
+        """Empty the folder if nothing was played or transmitted, so that a mended command can have it."""
+        if {path.name for path in self.path.iterdir()} - set(_FIRST_FILES) or count_journal(
+            self.path / JOURNAL_FILE
+        ):
+            return False
+        self.journal.close()
+        self._empty()
+        return True
+
+    def _empty(self) -> None:
+        for name in _FIRST_FILES:
+            (self.path / name).unlink(missing_ok=True)
 
 
 def versions() -> dict[str, str]:

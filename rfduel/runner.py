@@ -2,7 +2,7 @@
 
 import contextlib
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -35,6 +35,7 @@ def run(
     arm: bool = False,
     record_iq: bool = False,
     slot_s: float | None = None,
+    stall_s: float | None = None,
     remote: Remote | None = None,
     live: "LiveView | None" = None,
     progress: Callable[[int, int], None] | None = None,
@@ -64,41 +65,61 @@ def run(
         folder = RunFolder(setup, out)
     except OSError as error:
         raise RunError(f"the run folder cannot be written: {error}") from None
+    setup = msgspec.structs.replace(setup, folder=str(folder.path))
+    ending: dict[str, Any] = {}
+    with _keeping_slots(folder, ending):
+        opening = (
+            inline_match(setup) if inline else process_match(setup, folder.note_processes, remote, stall_s)
+        )
+        with opening as match:
+            _play(match, folder, ending, slot_s, live, progress)
     try:
-        setup = msgspec.structs.replace(setup, folder=str(folder.path))
-        with inline_match(setup) if inline else process_match(setup, folder.note_processes, remote) as match:
-            ending = _play(match, folder, slot_s, live, progress)
         return folder.finish(**ending)
+    except OSError as error:
+        raise RunError(f"{error}; the slots played are kept in the journal in {folder.path}") from None
+
+
+@contextlib.contextmanager
+def _keeping_slots(folder: RunFolder, ending: dict[str, Any]) -> Iterator[None]:
+    """However the run breaks off, leave a folder that says why and holds what was played."""
+    try:
+        yield
     except BaseException as error:
-        interrupted = isinstance(error, KeyboardInterrupt)
-        with contextlib.suppress(OSError):  # on a full disk the journal stays, and the folder opens from it
-            folder.finish(
-                **{"status": "interrupted"} if interrupted else {"status": "failed", "error": str(error)}
-            )
+        if isinstance(error, InputError) and folder.give_back():
+            raise
         failure = RunError(f"the run stopped: {error}") if isinstance(error, OSError) else error
+        interrupted = isinstance(error, KeyboardInterrupt)
+        ending |= {"status": "interrupted"} if interrupted else {"status": "failed", "error": str(failure)}
+        with contextlib.suppress(OSError):  # on a full disk the journal stays, and the folder opens from it
+            folder.finish(**ending)
         if isinstance(failure, RfduelError | KeyboardInterrupt):
-            failure.add_note(f"The slots played are kept in {folder.path}")
+            failure.add_note(f"What was played is kept in {folder.path}")
         raise failure from failure.__cause__
 
 
 def _play(
     match: Match,
     folder: RunFolder,
+    ending: dict[str, Any],
     slot_s: float | None,
     live: "LiveView | None",
     progress: Callable[[int, int], None] | None,
-) -> dict[str, Any]:
-    """Play every slot. Returns what the summary is to say of the ending."""
-    slots, played = match.setup.scenario.slots, 0
+) -> None:
+    """Play every slot, and put into `ending` what the summary is to say."""
+    slots, played, latest = match.setup.scenario.slots, 0, 0
     folder.note(**match.backend.summary(match.setup))
     director = live.direct(match, folder, slot_s) if live else None
     step, append = (director or match.loop).step, folder.journal.append
-    for slot in director.slots() if director else paced_slots(slots, slot_s):
-        append(slot, step(slot))
-        played += 1
-        if progress:
-            progress(slot, slots)
-    ending = {"status": "complete", "roles": match.finish(), **match.backend.summary(match.setup)}
-    if slot_s is not None:
-        ending |= {"slot_s": slot_s, "missed_slots": slots - played}
-    return ending | director.ending() if director else ending
+    try:
+        for slot in director.slots() if director else paced_slots(slots, slot_s):
+            append(slot, step(slot))
+            played, latest = played + 1, slot
+            if progress:
+                progress(slot, slots)
+        latest = slots
+    finally:
+        if slot_s is not None:
+            ending |= {"slot_s": slot_s, "missed_slots": latest - played}
+    ending |= {"status": "complete", "roles": match.finish(), **match.backend.summary(match.setup)}
+    if director:
+        ending |= director.ending()

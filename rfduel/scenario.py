@@ -1,13 +1,14 @@
 """Scenarios: a game's settings, from a file, a built-in name or plain tables."""
 
-import copy
 import tomllib
 from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, cast
 
 import numpy as np
+import tomli_w
 from msgspec import field
 
 from rfduel.agents.agent import Policy
@@ -18,7 +19,7 @@ from rfduel.core.arrays import Ints
 from rfduel.core.errors import InputError
 from rfduel.core.settings import SettingError, Settings, read_settings, read_toml, suggest, to_tables
 from rfduel.policies.lift import lift, users_policy
-from rfduel.policies.registry import register
+from rfduel.policies.registry import with_policy_names
 from rfduel.radio.signal_settings import SignalSettings
 from rfduel.sim.ether import EtherSettings
 
@@ -51,6 +52,7 @@ class _Heading(Settings, kw_only=True):
             )
 
 
+_HEADING = _Heading.__struct_fields__
 Scenario = HoppingScenario | SecrecyScenario
 ScenarioSource = str | PathLike[str] | Mapping[str, Any] | Scenario
 
@@ -80,21 +82,26 @@ def load_scenario(source: ScenarioSource, overrides: Mapping[str, Any] | None = 
 def read_scenario(source: ScenarioSource, overrides: Mapping[str, Any] | None = None) -> Scenario:
     """Read a scenario without building its policies, which a finished run no longer needs."""
     folder = Path()
-    if isinstance(source, Scenario):
-        tables = to_tables(source)
-    elif isinstance(source, Mapping):
-        tables = copy.deepcopy(dict(source))
+    if isinstance(source, Scenario | Mapping):
+        tables = to_tables(source) if isinstance(source, Scenario) else source
+        tables, changes = with_policy_names((tables, overrides or {}))
     else:
         path = _locate(source)
-        tables, folder = read_toml(path), path.parent
+        tables, changes, folder = read_toml(path), with_policy_names(overrides or {}), path.parent
     try:
-        heading = {key: tables.pop(key) for key in list(tables) if key.lower() in _Heading.__struct_fields__}
-        kind = HoppingScenario if read_settings(heading, _Heading).game == "hopping" else SecrecyScenario
-        for key, value in (overrides or {}).items():
+        for key, value in changes.items():
             _override(tables, key, value)
-        return cast(Scenario, read_settings(tables, kind, folder))
+        heading = {
+            key: tables.pop(key)
+            for key in list(tables)
+            if get_close_matches(key.lower(), _HEADING, cutoff=0.75)
+        }
+        kind = HoppingScenario if read_settings(heading, _Heading).game == "hopping" else SecrecyScenario
+        scenario = cast(Scenario, read_settings(tables, kind, folder))
+        _check_options(scenario.options)
     except SettingError as error:
         raise InputError(f"{_label(source)}{error}") from None
+    return scenario
 
 
 def game_name(scenario: Scenario) -> str:
@@ -161,21 +168,24 @@ def _label(source: ScenarioSource) -> str:
 
 
 def _override(tables: dict[str, Any], key: str, value: Any) -> None:
-    *parents, leaf = key.lower().split(".")
+    first, *rest = key.split(".")
+    free = first.lower() == "options"  # these keys are the user's own, letter case and all
+    *parents, leaf = [first.lower(), *rest] if free else key.lower().split(".")
     for name in parents:
-        tables = tables.setdefault(_as_written(tables, name), {})
+        tables = tables.setdefault(name if free and name != "options" else _as_written(tables, name), {})
         if not isinstance(tables, dict):
             raise SettingError(key, f"{name} is a value, not a table; set all of it")
-    tables[_as_written(tables, leaf)] = _with_policy_names(value)
+    if key.lower() == "jammer.recording" and isinstance(value, str | PathLike):
+        value = str(Path(value).expanduser().absolute())  # typed here, so not relative to the scenario file
+    tables[leaf if free and parents else _as_written(tables, leaf)] = value
 
 
-def _with_policy_names(value: Any) -> Any:
-    """In the Python API a policy class may stand where its name would."""
-    if isinstance(value, type):
-        return register(value)[0]
-    if isinstance(value, list | tuple) and any(isinstance(item, type) for item in value):
-        return [_with_policy_names(item) for item in value]
-    return value
+def _check_options(options: dict[str, Any]) -> None:
+    for name, value in options.items():
+        try:
+            tomli_w.dumps({name: value})
+        except TypeError:
+            raise SettingError(f"options.{name}", f"a scenario file cannot hold {value!r:.60}") from None
 
 
 def _as_written(table: Mapping[str, Any], name: str) -> str:

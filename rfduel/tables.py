@@ -1,5 +1,6 @@
 """A run's two tables, slots and probabilities: from the journal to Parquet, and back as arrays."""
 
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
@@ -53,6 +54,8 @@ def write_parquet(path: Path, batches: Iterable[Columns]) -> None:
                     )
                 writer.write_table(table)
         if writer is not None:
+            with partial.open("rb") as file:
+                os.fsync(file.fileno())  # the journal is deleted next
             partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

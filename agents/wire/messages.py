@@ -1,8 +1,8 @@
 """The messages between the conductor and an agent.
 
 An agent says `Hello` and gets `Welcome`. From then on the conductor sends numbered `Request`s, and the
-agent answers each with `Done` or `Failed`; a repeat gets the same answer. The calls inside a request take their types from the
-annotations of the role's phases.
+agent answers each with `Done` or `Failed`; a repeat gets the same answer. The calls inside a request
+take their types from the annotations of the role's phases.
 """
 
 import inspect
@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from rfduel import __version__
 from rfduel.agents.agent import Agent
 
 PROTOCOL_VERSION = 1
@@ -26,6 +27,7 @@ class Hello(Message):
 
     version: int
     role: str
+    release: str = __version__
 
 
 class Welcome(Message):
@@ -40,7 +42,12 @@ class Refused(Message):
 class Dismissed(Message):
     """For remote agents. A local one has its lifeline."""
 
-    complete: bool
+    failure: str | None
+    """Why the run ended early, if it did."""
+
+
+class Probe(Message):
+    """Sent to a waiting agent to see whether it is still connected. It needs no answer."""
 
 
 class Request(Message):
@@ -65,7 +72,7 @@ class Failed(Message):
 
 
 FromAgent = Hello | Done | Compiling | Failed
-FromConductor = Welcome | Refused | Request | Dismissed
+FromConductor = Welcome | Refused | Request | Dismissed | Probe
 
 
 class Phase(NamedTuple):

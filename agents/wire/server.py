@@ -20,6 +20,7 @@ from rfduel.agents.wire.messages import (
     Failed,
     FromConductor,
     Hello,
+    Probe,
     Refused,
     Request,
     Welcome,
@@ -61,15 +62,16 @@ def serve(socket: Channel, role: str, build: Callable[[bytes], Agent]) -> None:
     agent, slot = None, None
     try:
         socket.send(encode(Hello(PROTOCOL_VERSION, role)))
-        message = decode(socket.recv())
+        while isinstance(message := decode(socket.recv()), Probe):
+            pass
         if isinstance(message, Welcome):
             with event.install_listener("numba:compiler_lock", _CompileNotifier(socket)):
                 agent = build(bytes(message.setup))
                 methods = {phase.call: getattr(agent, name) for name, phase in phases(type(agent)).items()}
                 decode_call = decoder(functools.reduce(operator.or_, methods)).decode
                 number, answer = 0, encode(Done(0, msgspec.Raw(encode(None))))
-                while type(message) is Request or type(message) is Welcome:
-                    if type(message) is Request and message.number > number:
+                while isinstance(message, (Request, Welcome)):
+                    if isinstance(message, Request) and message.number > number:
                         for raw in message.calls:
                             call = decode_call(raw)
                             slot = getattr(call, "slot", slot)
@@ -86,8 +88,8 @@ def serve(socket: Channel, role: str, build: Callable[[bytes], Agent]) -> None:
             agent.close()
     if isinstance(message, Refused):
         raise InputError(f"the conductor refused: {message.reason}")
-    if not message.complete:
-        raise RunError("the conductor ended the run early")
+    if message.failure is not None:
+        raise RunError(f"the conductor ended the run early: {message.failure}")
 
 
 def describe_failure(error: BaseException, slot: int | None) -> str:

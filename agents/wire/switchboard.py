@@ -8,6 +8,7 @@ from typing import Any, TypeVar, cast
 import msgspec
 import zmq
 
+from rfduel import __version__
 from rfduel.agents.agent import Agent
 from rfduel.agents.wire.codec import decoder, encode
 from rfduel.agents.wire.keys import KeyFile
@@ -21,6 +22,7 @@ from rfduel.agents.wire.messages import (
     FromAgent,
     Hello,
     Phase,
+    Probe,
     Refused,
     Request,
     Welcome,
@@ -68,11 +70,12 @@ class Switchboard:
         self.socket: zmq.Socket[bytes] = self._context.socket(zmq.ROUTER)
         self.socket.rcvtimeo, self.socket.maxmsgsize = _WATCH_INTERVAL_MS, MAX_MESSAGE_BYTES
 
-    def close(self, complete: bool = False) -> None:
-        """Hang up, and tell the remote agents whether the run was complete."""
+    def close(self, failure: BaseException | None = None) -> None:
+        """Hang up, and tell the remote agents how the run ended."""
         remote = [line for line in self._callers.values() if line.patience_s]
+        cause = None if failure is None else (str(failure) or "it was interrupted").split("\n")[0]
         for line in remote:
-            self.send(line.identity, encode(Dismissed(complete)))
+            self.send(line.identity, encode(Dismissed(cause)))
         self.socket.close(linger=1000 if remote else 0)
         if self._authenticator:
             self._authenticator.stop()
@@ -108,6 +111,9 @@ class Switchboard:
             if time.monotonic() > deadline_s:
                 raise RunError(f"{', '.join(missing)} did not join within {timeout_s:g} s")
             self._take_message()
+            for line in list(self._callers.values()):
+                if line.patience_s and not self._reaches(line, encode(Probe())):
+                    self._free(line)
 
     def admit(self, setup: bytes) -> None:
         """Have every role build itself from `setup`."""
@@ -173,10 +179,12 @@ class Switchboard:
                 # Time during which this process itself was suspended is not the agent's fault.
                 waited_s += min(time.monotonic() - started_s, 2e-3 * _WATCH_INTERVAL_MS)
                 if waited_s > max(self._timeout_s, line.patience_s) + line.patient * PATIENT_TIMEOUT_S:
-                    raise RunError(f"{line.role} stalled: no answer for {waited_s:.0f} s")
+                    hint = "" if line.patience_s else " (if it is only slow, raise --stall-s)"
+                    raise RunError(f"{line.role} stalled: no answer for {waited_s:.0f} s{hint}")
                 if line.patience_s and waited_s > repeated_s + _REPEAT_INTERVAL_S:
                     repeated_s = waited_s
-                    self.send(line.identity, line.request)  # it may have gone down with a connection
+                    # It may have gone down with a connection. An agent that is cut off is not just compiling.
+                    line.patient &= self._reaches(line, line.request)
         line.patient = False
         try:
             return line.decode_answer(line.answer)
@@ -205,9 +213,24 @@ class Switchboard:
         elif type(message) is Failed:
             if line.request:
                 raise (InputError if message.refusal else RunError)(f"{line.role} failed{message.cause}")
-            line.identity = b""  # it left before the run began, and may come back
-            del self._callers[identity]
+            self._free(line)
         return None
+
+    def _reaches(self, line: _Line, message: bytes) -> bool:
+        """Send, and say whether the agent is connected."""
+        self.socket.router_mandatory = True
+        try:
+            self.socket.send_multipart([line.identity, message], zmq.DONTWAIT)
+        except zmq.ZMQError as error:
+            return error.errno != zmq.EHOSTUNREACH
+        finally:
+            self.socket.router_mandatory = False
+        return True
+
+    def _free(self, line: _Line) -> None:
+        """For an agent that left before the run began. It may come back."""
+        del self._callers[line.identity]
+        line.identity = b""
 
     def _greet(self, identity: bytes, hello: FromAgent) -> None:
         if not isinstance(hello, Hello):
@@ -215,10 +238,14 @@ class Switchboard:
         line = self._lines.get(hello.role)
         if hello.version != PROTOCOL_VERSION:
             reason = f"it speaks protocol version {PROTOCOL_VERSION}, and this agent {hello.version}"
+        elif hello.release != __version__:
+            reason = f"it runs rfduel {__version__}, and this agent {hello.release:.20}"
         elif line is None:
             reason = f"this run has no role {hello.role!r}; it has {', '.join(self._lines)}"
         elif line.identity:
-            reason = f"the role {hello.role!r} is already taken"
+            reason = f"the role {hello.role!r} is already taken" + (
+                "" if line.patience_s else " on its own host; it lacks --remote"
+            )
         else:
             line.identity, self._callers[identity] = identity, line
             return None

@@ -6,12 +6,14 @@ from typing import Annotated
 import typer
 
 import rfduel
-from rfduel.cli.common import SetOption
 
 
 def check(
     file: Annotated[Path, typer.Argument(help="A Python file of policies, as for --plugin.")],
-    assignments: SetOption = None,
+    assignments: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="options.KEY=VALUE", help="For brief.options. Repeatable."),
+    ] = None,
 ) -> None:
     """Try the policies in a file on easy and awkward games."""
     from rfduel.policies.base import KEY_OF_BASE

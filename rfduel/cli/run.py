@@ -42,6 +42,14 @@ def run(
         float | None,
         typer.Option(metavar="SECONDS", help="Pace the run; a missed slot is counted and skipped."),
     ] = None,
+    stall_s: Annotated[
+        float | None,
+        typer.Option(
+            metavar="SECONDS",
+            min=0.1,
+            help="How long a role may take over a phase.  [default: 5; 30 on radios]",
+        ),
+    ] = None,
     assignments: SetOption = None,
     out: OutOption = None,
     record_iq: Annotated[
@@ -82,6 +90,7 @@ def run(
                 arm=arm,
                 record_iq=record_iq,
                 slot_s=slot_s,
+                stall_s=stall_s,
                 remote=hosts,
                 live=view,
                 progress=progress,

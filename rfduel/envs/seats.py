@@ -126,7 +126,8 @@ class SecrecySeats(Seats):
             return self._level.copy()
         if not self._alice_is_outside:
             self.lead(slot, None)
-        return self._sensed[self._eavesdroppers.index(role)] % (self._levels + 1)
+        sensed: Ints = self._sensed[self._eavesdroppers.index(role)] % (self._levels + 1)
+        return sensed
 
     def reward(self, role: str) -> Floats:
         record = self.record

@@ -3,7 +3,7 @@
 import copy
 import dataclasses
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -66,7 +66,7 @@ class _Lifted(Policy):
         results: list[Any] = []
         try:
             results.extend(calls)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise RunError(f"{self._where(slot, len(results))} raised:\n{users_traceback(error)}") from error
         return results
 
@@ -107,15 +107,22 @@ class _Jammers(_Lifted):
 
     def choose(self, slot: int) -> Bools:
         jammed = np.zeros((self._seeds.size, self._brief.channels), dtype=np.bool_)
-        for run, chosen in enumerate(self._each(slot, (list(choose(slot)) for choose in self._choosers))):
-            if any(isinstance(channel, bool | np.bool_) for channel in chosen):
-                raise RunError(f"{self._where(slot, run)} chose flags; return the numbers of the channels")
-            jammed[run, self._indices(slot, chosen, self._brief.channels, run)] = True
+        for run, chosen in enumerate(self._each(slot, (_listed(choose(slot)) for choose in self._choosers))):
+            numbers = self._indices(slot, chosen, self._brief.channels, run)
+            if len(set(numbers)) < len(numbers) or any(isinstance(item, bool | np.bool_) for item in numbers):
+                raise RunError(
+                    f"{self._where(slot, run)} chose {chosen!r:.40}; list channel numbers, not flags"
+                )
+            jammed[run, numbers] = True
         return jammed
 
     def learn(self, slot: int, heard_channel: Ints) -> None:
         runs = zip(self._learners, heard_channel.tolist(), strict=True)
         self._each(slot, (learn(slot, heard if heard >= 0 else None) for learn, heard in runs))
+
+
+def _listed(channels: Any) -> list[Any]:
+    return list(channels) if isinstance(channels, Iterable) else [channels]
 
 
 class _Alices(_Lifted):

@@ -8,6 +8,7 @@ import inspect
 import sys
 import traceback
 import types
+from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeGuard
@@ -29,6 +30,10 @@ class Plugin(msgspec.Struct, frozen=True):
     """The file's source, or the class as cloudpickle captures it from a script or notebook."""
     search_path: tuple[str, ...]
 
+    @property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.code).hexdigest()
+
 
 _classes: dict[tuple[str, str], type[UserPolicy]] = {}
 _plugins: dict[object, Plugin] = {}
@@ -45,15 +50,47 @@ def register(source: type[UserPolicy] | str | PathLike[str]) -> list[str]:
     if not is_policy_class(source):
         bases = ", ".join(f"rfduel.{base.__name__}" for base in KEY_OF_BASE)
         raise InputError(f"a policy is a class that derives from one of {bases}; got {source!r}")
+    return _add([source], Plugin(None, _capture(source), tuple(sys.path)))
+
+
+def with_policy_names(settings: Any) -> Any:
+    """A copy of nested settings in which each policy class is registered, and replaced by its name."""
+    seen: dict[tuple[str, str], type] = {}
+
+    def named(value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return {key: named(item) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [item if isinstance(item, int | float) else named(item) for item in value]
+        if not isinstance(value, type):
+            return value
+        (name,) = register(value)
+        if seen.setdefault((key_of(value), name), value) is not value:
+            raise InputError(f"two different policy classes are called {name!r}; give each a `name`")
+        return name
+
+    return named(settings)
+
+
+def _capture(policy: type[UserPolicy]) -> bytes:
+    """The class as it is now. Imported afresh by an agent, it would lose what has been set on it since."""
     import cloudpickle
 
+    own = {base.__module__ for base in policy.__mro__ if is_policy_class(base) and base not in KEY_OF_BASE}
+    modules = [
+        sys.modules[name] for name in own - cloudpickle.list_registry_pickle_by_value() if name in sys.modules
+    ]
+    for module in modules:
+        cloudpickle.register_pickle_by_value(module)
     try:
-        code = cloudpickle.dumps(source)
+        return bytes(cloudpickle.dumps(policy))
     except Exception as error:
         raise InputError(
-            f"{source.__name__} uses a global that cannot go to another process: {error}"
+            f"{policy.__name__} uses a global that cannot go to another process: {error}"
         ) from None
-    return _add([source], Plugin(None, code, tuple(sys.path)))
+    finally:
+        for module in modules:
+            cloudpickle.unregister_pickle_by_value(module)
 
 
 def install(plugin: Plugin) -> list[str]:
@@ -67,13 +104,14 @@ def install(plugin: Plugin) -> list[str]:
     module.__file__, sys.modules[module.__name__] = plugin.path, module
     try:
         exec(compile(plugin.code, plugin.path, "exec"), vars(module))
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise InputError(f"{plugin.path} could not be loaded:\n{users_traceback(error)}") from None
     found = [item for item in vars(module).values() if is_policy_class(item) and item not in KEY_OF_BASE]
-    complete = [item for item in found if not inspect.isabstract(item)]
+    # One that lacks `choose` is a mistake, unless others derive from it.
+    playable = [item for item in found if not (inspect.isabstract(item) and item.__subclasses__())]
     if not found:
         raise InputError(f"{plugin.path} has no class that derives from rfduel.SensorPolicy or its kin")
-    return _add(complete or found, plugin)
+    return _add(playable, plugin)
 
 
 def install_all(plugins: tuple[Plugin, ...]) -> None:
@@ -111,7 +149,7 @@ def key_of(policy: type[UserPolicy]) -> str:
     return next(key for base, key in KEY_OF_BASE.items() if issubclass(policy, base))
 
 
-def users_traceback(error: Exception) -> str:
+def users_traceback(error: BaseException) -> str:
     """The traceback without our own frames at its top."""
     frames = error.__traceback__
     while frames and frames.tb_frame.f_globals.get("__package__") == __package__:

@@ -63,8 +63,10 @@ def _hops(run: Run, channels: int) -> Section:
 def _draw_hops(axes: Axes, window: Columns, channels: int) -> None:
     slot, delivered, unknown = window["slot"], window["delivered"], window["unknown"]
     jammed = np.array([window[f"interference_{index}"] for index in range(channels)])
-    edges = np.append(slot - 0.5, slot[-1] + 0.5), np.arange(channels + 1) - 0.5
-    axes.pcolormesh(*edges, jammed, cmap=ListedColormap(["white", _JAMMED]), vmin=0, vmax=1)
+    # Each slot is followed by a blank cell, which has a width only where a paced run skipped slots.
+    edges = np.add.outer(slot, [-0.5, 0.5]).ravel(), np.arange(channels + 1) - 0.5
+    cells = np.dstack((jammed, np.zeros_like(jammed))).reshape(channels, -1)[:, :-1]
+    axes.pcolormesh(*edges, cells, cmap=ListedColormap(["white", _JAMMED]), vmin=0, vmax=1)
     for label, chosen, marker, colour in (
         ("delivered", delivered, "o", BLUE),
         ("lost", ~delivered & ~unknown, "x", VERMILION),

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import time
 import uuid
+from pathlib import Path
 
 import pytest
 
@@ -158,3 +159,21 @@ def test_there_is_no_network_without_keys(tmp_path):
             "hopping", remote=rfduel.Remote(["sensor"], tmp_path / "keys", "127.0.0.1"), out=tmp_path / "run"
         )
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.slow
+@pytest.mark.needs("netns")
+def test_an_agent_killed_while_waiting_frees_its_role_and_needs_no_plugin_of_the_others(lab):
+    plugin = Path(__file__).parents[2] / "examples" / "own_policy.py"
+    own = ["--plugin", plugin, "--set", "sensor.policy=sticky"]
+    conductor = lab.conduct("hopping", *own, "--remote", "jammer,estimator")
+    first = lab.join("jammer")
+    while conductor.stderr.readline() != "Waiting for estimator\n":
+        assert conductor.poll() is None
+    first.kill()
+    assert conductor.stderr.readline() == "Waiting for jammer, estimator\n"
+    assert [ending(process)[0] for process in (lab.join("jammer"), lab.join("estimator"), conductor)] == [
+        0,
+        0,
+        0,
+    ]

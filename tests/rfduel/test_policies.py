@@ -40,7 +40,8 @@ def test_classes_from_an_unguarded_script_reach_their_processes_with_their_globa
         "class Loud(rfduel.AlicePolicy):\n"
         "    def choose(self, slot): print('chatter'); return LEVEL\n"
         "class Wary(rfduel.EavesdropperPolicy):\n"
-        "    def choose(self, slot, level): return level == self.brief.options['at'] and self.brief.eavesdropper != 1\n"
+        "    def choose(self, slot, level):\n"
+        "        return level == self.brief.options['at'] and self.brief.eavesdropper != 1\n"
         "own = {'alice.policy': Loud, 'eavesdroppers.policy': Wary, 'options.at': 3}\n"
         "print(json.dumps(rfduel.run('secrecy', own, slots=8).metrics))\n"
     )
@@ -122,3 +123,33 @@ def test_the_example_conforms():
 def test_a_built_in_name_cannot_be_taken():
     with pytest.raises(rfduel.InputError, match="built-in"):
         rfduel.register(type("Pol", (sensor(lambda *_: 0),), {}))
+
+
+def test_an_imported_class_reaches_its_process_as_it_is_at_the_call(tmp_path, monkeypatch):
+    source = "import rfduel\nclass Fixed(rfduel.SensorPolicy):\n at = 0\n def choose(s, _): return s.at\n"
+    (tmp_path / "fixed_policy.py").write_text(source)
+    monkeypatch.syspath_prepend(tmp_path)
+    from fixed_policy import Fixed
+
+    Fixed.at = 3
+    run = rfduel.run("hopping", {"sensor.policy": Fixed}, slots=2, out=tmp_path / "run")
+    assert run["channel"].tolist() == [3, 3]
+    assert len(run.summary["plugins"][0]["sha256"]) == 64
+
+
+def test_different_classes_of_one_name_are_refused():
+    own = [type("Own", (rfduel.EavesdropperPolicy,), {"choose": lambda *_: True}) for _ in range(3)]
+    with pytest.raises(rfduel.InputError, match="give each a `name`"):
+        rfduel.load_scenario("secrecy", {"eavesdroppers.policy": own})
+
+
+def test_options_keep_their_letter_case():
+    assert rfduel.load_scenario("hopping", {"options.K": 2, "Options.k": 1}).options == {"K": 2, "k": 1}
+
+
+@pytest.mark.parametrize(
+    ("choose", "message"), [(lambda *_: [0, 0, 0, 1], "not flags"), (lambda *_: sys.exit(), "SystemExit")]
+)
+def test_a_jammer_that_misbehaves_fails_the_run(choose, message):
+    with pytest.raises(rfduel.RunError, match=message):
+        play("hopping", {"jammer.kind": type("Own", (rfduel.JammerPolicy,), {"choose": choose})})

@@ -108,6 +108,7 @@ def test_a_malformed_message_names_its_sender(scripted, message):
     ("hello", "reason"),
     [
         (Hello(PROTOCOL_VERSION + 1, "adder"), "protocol"),
+        (Hello(PROTOCOL_VERSION, "adder", "0.0"), "and this agent 0.0"),
         (Hello(PROTOCOL_VERSION, "bob"), "no role 'bob'"),
         (Hello(PROTOCOL_VERSION, "adder"), "already taken"),
     ],
