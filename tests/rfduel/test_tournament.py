@@ -8,6 +8,7 @@ from rfduel.tournaments.play import tournament
 from tests.support import command, play, strict_json
 
 SHORT = {"slots": 100}
+TEXTBOOK = ["ucb", "discounted-ucb", "sliding-ucb", "thompson", "exp3", "q-learning"]
 
 
 def test_the_family_covers_its_ranges():
@@ -75,3 +76,30 @@ def test_the_command_prints_a_table_or_json():
     assert heading.split() == ["against", "genie", "random"]
     assert row.split()[:4] == ["sweep", "0.00", "±0.00*", f"{100 * random['metrics']['regret']['mean']:.2f}"]
     assert (genie["condition"], genie["policy"], genie["runs"]) == ("sweep", "genie", 13)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("condition", "of_pols", "of_best_textbooks"),
+    [
+        *[(name, 0.10, 0.50) for name in ("false-alarms-1", "false-alarms-5", "sweep", "hidden")],
+        *[(name, 0.25, 0.40) for name in ("clean", "pattern-switch", "means-change", "all-faults")],
+        ("feedback-loss", 0.45, 0.35),
+        *[(name, 0.10, 0.20) for name in ("wrong-period", "period-change", "follower", "follower-8")],
+        *[(name, 0.45, 0.50) for name in ("drift-200", "drift-2000")],
+        ("markov", 0.35, 0.70),
+        ("iid", 0.55, 1.10),
+    ],
+)
+def test_adaptive_keeps_its_share_of_the_rivals_regret(condition, of_pols, of_best_textbooks):
+    result = tournament(["adaptive", "pol", *TEXTBOOK], [condition])
+    ours, pols, *textbooks = (result.estimate(condition, name).mean for name in result.policies)
+    assert ours <= of_pols * pols
+    assert ours <= of_best_textbooks * min(textbooks)
+
+
+@pytest.mark.slow
+def test_given_the_period_adaptive_keeps_up_with_the_factored_rival():
+    result = tournament(["adaptive", "factored"], ["period-given"])
+    ours, rivals = (result.estimate("period-given", name).mean for name in result.policies)
+    assert ours <= 1.1 * rivals

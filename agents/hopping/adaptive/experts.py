@@ -33,8 +33,10 @@ from rfduel.agents.hopping.adaptive.state import (
 from rfduel.agents.hopping.policy import ACKNOWLEDGED, BUSY
 
 _IID = 0
-_CHAIN_RATES = (1e3, 1 / 4, 1 / 14, 1 / 60)  # how fast each forgets its state, in 1 / slots
-_VISITS_KEPT = 1 - 1 / 400
+_CHAIN_RATES = (1e3, 1 / 3, 1 / 12, 1 / 48)  # how fast each forgets its state, in 1 / slots
+_REMEMBERED_VISITS = 400
+_VISITS_KEPT = 1 - 1 / _REMEMBERED_VISITS
+_POOLED_VISITS = 30.0
 _SWITCH = 1e-4  # the chance in each slot that a given expert takes over
 _SURE = 0.9
 _DISCREDITED = 0.02
@@ -68,7 +70,7 @@ def forecast(mind: Record, channels: Records, tables: Tables, slot: int) -> None
     for index in range(channels.size):
         channel = channels[index]
         for chain in range(CHAINS):
-            usual = _rate(channel.clear_visits[chain], channel.visits[chain])
+            usual = _usual(mind, channel, chain)
             kept = fade(_CHAIN_RATES[chain] * (slot - channel.seen_slot)) if channel.seen_slot else 0.0
             channel.forecast[chain] = usual + kept * (channel.belief[chain] - usual)
         clear = mind.weight[_IID] * _optimism(channel.forecast[_IID], channel.visits[_IID])
@@ -126,6 +128,15 @@ def _rate(clear_visits: float, visits: float) -> float:
 
 
 @subkernel
+def _usual(mind: Record, channel: Record, chain: int) -> float:
+    """A channel's share of clear slots. Bursts give few samples of it, so it leans on all channels'."""
+    if chain == _IID:
+        return _rate(channel.clear_visits[chain], channel.visits[chain])
+    pooled = _POOLED_VISITS * _rate(mind.clear_visits[chain], mind.visits[chain])
+    return float((channel.clear_visits[chain] + pooled) / (channel.visits[chain] + _POOLED_VISITS))
+
+
+@subkernel
 def _optimism(clear: float, visits: float) -> float:
     return min(_OPTIMISM * math.sqrt(clear * (1 - clear) / (visits + 2)), 1 - clear)
 
@@ -162,10 +173,8 @@ def _count_visit(mind: Record, channel: Record, tables: Tables, slot: int, chose
         # A visit tells of the chain's duty only as far as the state seen before has been forgotten.
         news = 1 - fade(_CHAIN_RATES[chain] * (slot - channel.seen_slot)) if channel.seen_slot else 1.0
         channel.belief[chain] = posterior(mind, channel.forecast[chain], outcome)
-        channel.visits[chain] = channel.visits[chain] * _VISITS_KEPT + news
-        channel.clear_visits[chain] = (
-            channel.clear_visits[chain] * _VISITS_KEPT + news * channel.belief[chain]
-        )
+        _count(channel, chain, news, channel.belief[chain])
+        _count(mind, chain, news, channel.belief[chain])
     for kind, age in enumerate(_ages(mind, channel, tables, slot, chosen)):
         was_clear = posterior(mind, channel.forecast[FOLLOWER + kind], outcome)
         mind.followed_visits[kind, age] = mind.followed_visits[kind, age] * _VISITS_KEPT + 1
@@ -179,10 +188,18 @@ def _count_visit(mind: Record, channel: Record, tables: Tables, slot: int, chose
 
 
 @subkernel
+def _count(counts: Record, chain: int, visits: float, clear: float) -> None:
+    kept = 1 - visits / _REMEMBERED_VISITS
+    counts.visits[chain] = counts.visits[chain] * kept + visits
+    counts.clear_visits[chain] = counts.clear_visits[chain] * kept + visits * clear
+
+
+@subkernel
 def _start_again(mind: Record, channels: Records) -> None:
     schedule.restart(mind, mind.onset[BLANK] + 1)
-    for index in range(channels.size):
-        for chain in range(CHAINS):
+    for chain in range(CHAINS):
+        mind.visits[chain] = mind.clear_visits[chain] = 0.0
+        for index in range(channels.size):
             channels[index].visits[chain] = channels[index].clear_visits[chain] = 0.0
     for kind in range(2):
         for age in range(LONGEST_FOLLOWING + 1):

@@ -63,6 +63,8 @@ MIND = np.dtype(
         ("outcomes", "f8", (2, 3)),  # counts of each outcome on a jammed and on a clear channel
         ("if_jammed", "f8", 3),
         ("if_clear", "f8", 3),
+        ("clear_visits", "f8", CHAINS),  # of all channels
+        ("visits", "f8", CHAINS),
         ("followed_visits", "f8", (2, LONGEST_FOLLOWING + 1)),  # for FOLLOWER and HABIT, by age
         ("followed_clear", "f8", (2, LONGEST_FOLLOWING + 1)),
         ("sent_channel", "i8"),

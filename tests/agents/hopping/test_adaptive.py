@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import rfduel
 from rfduel.agents.hopping.adaptive.policy import Adaptive
 from rfduel.agents.hopping.policy import ACKNOWLEDGED, BUSY, UNKNOWN, SensorBrief
 from rfduel.agents.hopping.settings import SensorSettings
@@ -150,3 +151,26 @@ def test_a_run_is_the_same_alone_and_in_a_batch():
     alone, _ = play(GAME, overrides | {"seed": 3})
     for field in ("channel", "channel_probability", "reward"):
         assert (batch[field][:, 2] == alone[field][:, 0]).all()
+
+
+@pytest.mark.slow
+def test_on_the_virtual_bench_it_has_a_quarter_of_pols_regret_with_real_false_alarms(tmp_path):
+    bench = tmp_path / "bench.toml"
+    radios = (
+        f'radios.{role}.device = "driver=rfduel,like=uhd"' for role in ("sensor", "estimator", "jammer")
+    )
+    limits = 'containment = "cabled"\nband_hz = [902e6, 928e6]\ncenter_hz = 915e6\nsample_rate = 2e6'
+    bench.write_text("\n".join([limits, "attenuation_db = 40", *radios]))
+    ours, pols = (
+        rfduel.run(
+            "hopping",
+            {"sensor.policy": name, "signal.false_alarm": 0.01, "signal.margin_db": 0, "slots": 3000},
+            backend="soapy",
+            bench=bench,
+            arm=True,
+            inline=True,
+            out=tmp_path / name,
+        ).summary["metrics"]["regret"]
+        for name in ("adaptive", "pol")
+    )
+    assert ours < pols / 4
