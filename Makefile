@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 
-.PHONY: demo live test lint test-slow accept bench system-packages
+.PHONY: demo live test lint test-slow faults accept bench system-packages
 
 demo: .venv/installed
 	$(BIN)/rfduel run hopping --out $(DEMO)/hopping
@@ -15,7 +15,8 @@ demo: .venv/installed
 live: .venv/installed-live
 	$(BIN)/rfduel run hopping --backend iq --live
 
-test: lint system-packages
+test:
+	@$(MAKE) --no-print-directory -j2 lint system-packages
 	$(BIN)/pytest -n auto -rs
 
 lint: .venv/installed-dev
@@ -26,6 +27,9 @@ lint: .venv/installed-dev
 
 test-slow: .venv/installed-dev system-packages
 	$(BIN)/pytest -m slow --timeout 3600 -rs
+
+faults: .venv/installed-dev system-packages
+	$(BIN)/pytest -m slow -n 4 tests/faults/test_faults.py
 
 # The acceptance suite on your own radios, which it makes transmit: make accept BENCH=lab.toml ARM=yes
 accept: .venv/installed-dev
@@ -50,4 +54,6 @@ $(BIN)/python:
 
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	@# The tests compare our baselines with its policies, which need none of its many dependencies.
+	$(BIN)/pip install --quiet --constraint constraints.txt --no-deps SMPyBandits
 	@touch $@ .venv/installed .venv/installed-live

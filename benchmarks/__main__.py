@@ -7,6 +7,7 @@ import sys
 
 BENCHMARKS = (
     "sweep",
+    "hopping_learners",
     "gym",
     "channeliser",
     "channel_model",
