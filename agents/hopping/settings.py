@@ -112,7 +112,7 @@ class HoppingImpairments(Settings, kw_only=True):
 class HoppingSettings(GameSettings, kw_only=True):
     plant: PlantSettings = field(default_factory=PlantSettings)
     channels: ChannelSettings
-    jammer: JammerSettings
+    jammer: JammerSettings = field(default_factory=JammerSettings)
     sensor: SensorSettings = field(default_factory=SensorSettings)
     impairments: HoppingImpairments = field(default_factory=HoppingImpairments)
 

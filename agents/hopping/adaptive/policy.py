@@ -52,7 +52,8 @@ class Adaptive(SensorPolicy):
     @property
     def periods(self) -> Ints:
         """The period that each run believes in, or 0 for none."""
-        return np.where(self._minds["trusted"], self._minds["period"], 0)
+        period = self._minds["period"]
+        return np.where(self._minds["trusted"] & (period == self._minds["certain_period"]), period, 0)
 
     def findings(self) -> Findings:
         return {"period": int(self.periods[0]) or None}

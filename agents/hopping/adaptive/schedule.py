@@ -25,6 +25,7 @@ _SETTLING_SLOTS = 32
 _CELL_CHANGE = 5e-4  # the chance, at each visit, that a cell has changed
 _CLEAR_AFTER_CHANGE = 0.03
 _PROVEN_LOG_ODDS = 15.0  # for what a trusted table forecast before the history now begins
+_CERTAIN_LOG_ODDS = 10.0
 _FAINT_SURPRISE = 0.02
 
 
@@ -109,6 +110,11 @@ def review(mind: Record, tables: Tables, scratch: Tables) -> float:
                 best, best_period = score, period
     if span == HISTORY_SLOTS:
         _scale_agreement(mind, 0.9)
+    margin = best - (_PROVEN_LOG_ODDS if proven else 0.0) - _CERTAIN_LOG_ODDS
+    # Any period fits a channel that is always clear, so it must beat a period of 1 as well.
+    unproven = margin > 0.0 and best_period != mind.certain_period
+    if unproven and margin > _replay(mind, scratch, np.int64(1), first, np.bool_(False)):
+        mind.certain_period = best_period
     if best == held:
         return math.nan
     adopt(mind, tables, scratch, best_period, first)
@@ -183,14 +189,14 @@ def _rebuild_live(mind: Record, tables: Tables) -> None:
 
 
 @subkernel
-def _forget(table: Tables, period: int) -> None:
+def _forget(table: Tables, period: int | np.int64) -> None:
     for phase in range(period):
         for channel in range(table.shape[1]):
             table[phase, channel] = 0.0
 
 
 @subkernel
-def _replay(mind: Record, table: Tables, period: int, first_slot: int, keep: np.bool_) -> float:
+def _replay(mind: Record, table: Tables, period: int | np.int64, first_slot: int, keep: np.bool_) -> float:
     """The log odds with which this period, from an empty table, would have forecast the history.
 
     `keep` files its phases and odds there. As a numpy bool it does not get one compilation for each value.

@@ -72,6 +72,7 @@ MIND = np.dtype(
         ("hint", "i8"),
         ("period", "i8"),  # 0 while there is none
         ("trusted", "i8"),  # it has won the mixture, and has not been discredited since
+        ("certain_period", "i8"),  # the latest whose evidence was too strong for chance
         ("offset", "i8"),  # the sum of its slips
         ("slips", "f8"),
         ("cells_seen", "f8"),
