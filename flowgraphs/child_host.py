@@ -124,8 +124,8 @@ class Host:
 
     def shut_down(self) -> None:
         """Minimum gain; then deactivate and closeStream, which gr-soapy does as it stops; then close."""
-        if "transmitter" in self._halves:
-            with suppress(RuntimeError):
+        with suppress(RuntimeError):
+            if self._device is not None and self._device.getNumChannels(SoapySDR.SOAPY_SDR_TX):
                 least_db = self._device.getGainRange(SoapySDR.SOAPY_SDR_TX, 0).minimum()
                 self._device.setGain(SoapySDR.SOAPY_SDR_TX, 0, least_db)
         self._starting.acquire()

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from rfduel.core.errors import InputError
 from rfduel.core.places import cache_folder
+from rfduel.core.settings import read_limited
 from rfduel.flowgraphs.install import find_grcc, python_command
 
 SHIPPED = {name: Path(__file__).with_name(f"{name}.grc") for name in ("transceiver", "sensor", "monitor")}
@@ -14,7 +15,6 @@ TRANSCEIVER, SENSOR, MONITOR = SHIPPED.values()
 
 _COMPILER = Path(__file__).with_name("child_compiler.py")
 _COMPILE_TIMEOUT_S = 120
-_LARGEST_FILE = 1 << 22
 
 
 def compiled(flowgraph: Path, like: Path) -> Path:
@@ -22,14 +22,7 @@ def compiled(flowgraph: Path, like: Path) -> Path:
 
     Code from one version of grcc can fail under another, so it is made on the machine that runs it.
     """
-    try:
-        with flowgraph.open("rb") as file:
-            text = file.read(_LARGEST_FILE + 1)
-    except OSError as error:
-        raise InputError(f"The flowgraph {flowgraph} cannot be read: {error.strerror}.") from error
-    if len(text) > _LARGEST_FILE:
-        raise InputError(f"The flowgraph {flowgraph} is larger than {_LARGEST_FILE >> 20} MiB.")
-    grcc = find_grcc()
+    text, grcc = read_limited(flowgraph), find_grcc()
     identity = text + like.read_bytes() + _COMPILER.read_bytes() + f"{grcc} {grcc.stat().st_mtime}".encode()
     cache = cache_folder()
     folder = cache / f"flowgraph-{hashlib.sha256(identity).hexdigest()[:16]}"

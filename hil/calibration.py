@@ -56,6 +56,12 @@ class Calibration(Settings, kw_only=True):
     links: list[Link]
     """A pair that is left out was not heard, or was not measured."""
 
+    def __post_init__(self) -> None:
+        ends = {role for link in self.links for role in (link.source, link.target)}
+        for key, roles in (("reference", {self.reference}), ("links", ends)):
+            if unknown := roles - self.stations.keys():
+                raise SettingError(key, f"{min(unknown)!r:.40} is not one of the stations")
+
     def link(self, source: str, target: str) -> Link | None:
         return next((link for link in self.links if (link.source, link.target) == (source, target)), None)
 
@@ -65,8 +71,8 @@ class Calibration(Settings, kw_only=True):
 
 def load_calibration(path: Path) -> Calibration:
     tables = read_toml(path)
-    if tables.get("format") != FORMAT_VERSION:
-        raise InputError(f"{path}: format: is {tables.get('format')}, and this rfduel reads {FORMAT_VERSION}")
+    if (version := tables.get("format", FORMAT_VERSION)) != FORMAT_VERSION:
+        raise InputError(f"{path}: format: is {version!r:.40}, and this rfduel reads {FORMAT_VERSION}")
     try:
         return read_settings(tables, Calibration)
     except SettingError as error:

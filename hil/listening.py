@@ -16,6 +16,15 @@ from rfduel.radio.soapy.tuning import RadioSettings
 from rfduel.radio.stream_pump import Stall
 
 _CHUNK = 1 << 17
+_IDLE_TX_HZ = 2440e6  # licence-free the world over
+
+
+def listening_settings(
+    device: str, center_hz: float, sample_rate: float, gain_db: float | None
+) -> RadioSettings:
+    """For a radio on no bench. It may listen anywhere, so its transmitter must not follow it there."""
+    check_tuning(center_hz, sample_rate)
+    return RadioSettings(device, center_hz, sample_rate, rx_gain_db=gain_db, idle_tx_hz=_IDLE_TX_HZ)
 
 
 class Listening:
@@ -24,10 +33,9 @@ class Listening:
     def __init__(
         self, device: str, center_hz: float, sample_rate: float, duration_s: float, gain_db: float | None
     ) -> None:
-        check_tuning(center_hz, sample_rate)
+        settings = listening_settings(device, center_hz, sample_rate, gain_db)
         if not 0 < duration_s <= LONGEST_TIME_LIMIT_S:
             raise InputError(f"The time to listen must be above 0 s and at most a week, not {duration_s} s.")
-        settings = RadioSettings(device, center_hz, sample_rate, rx_gain_db=gain_db)
         self.overflows, self._total = 0, round(duration_s * sample_rate)
         with ExitStack() as opened:
             opened.enter_context(ether_for([device]))

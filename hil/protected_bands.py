@@ -13,13 +13,16 @@ PROTECTED_BANDS = (
     ProtectedBand(0, 30, "maritime and aeronautical distress, calling and beacons"),
     ProtectedBand(74.8, 75.2, "aviation marker beacons"),
     ProtectedBand(108, 137, "aviation navigation, voice and distress"),
+    ProtectedBand(137, 144, "military aviation"),
     ProtectedBand(149.9, 150.05, "satellite navigation"),
     ProtectedBand(156, 162.05, "maritime distress and AIS"),
     ProtectedBand(225, 400.05, "aviation voice, distress and glide paths"),
     ProtectedBand(405.9, 406.2, "distress beacons"),
     ProtectedBand(960, 1215, "aviation navigation, transponders and satellite navigation"),
     ProtectedBand(1215, 1400, "satellite navigation and aviation radar"),
+    ProtectedBand(1429, 1525, "aviation telemetry"),
     ProtectedBand(1525, 1660.5, "satellite navigation and distress"),
+    ProtectedBand(2345, 2395, "aviation telemetry"),
     ProtectedBand(2483.5, 2500, "satellite navigation"),
     ProtectedBand(2700, 3100, "aviation and maritime radar"),
     ProtectedBand(4200, 4400, "radio altimeters"),
@@ -27,7 +30,10 @@ PROTECTED_BANDS = (
     ProtectedBand(5350, 5650, "aviation, maritime and weather radar"),
     ProtectedBand(8750, 9500, "aviation and maritime radar, and distress transponders"),
     ProtectedBand(13250, 13400, "aviation Doppler navigation"),
+    ProtectedBand(14000, 14400, "radio navigation"),
     ProtectedBand(15400, 15700, "aviation navigation"),
+    ProtectedBand(24250, 24650, "radio navigation"),
+    ProtectedBand(31800, 33400, "radio navigation"),
 )
 
 

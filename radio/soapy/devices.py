@@ -4,7 +4,7 @@ from rfduel.radio.permit import Permit
 from rfduel.radio.soapy.binding import TX
 from rfduel.radio.soapy.discovery import find, named_errors, open_device, shut_down
 from rfduel.radio.soapy.port import SoapyPort
-from rfduel.radio.soapy.tuning import RadioSettings, set_gain
+from rfduel.radio.soapy.tuning import RadioSettings, quieten
 from rfduel.radio.stream_device import StreamDevice
 
 __all__ = ["find", "open_radio", "turn_off"]
@@ -21,7 +21,7 @@ def turn_off(device: str) -> None:
     try:
         with named_errors(device, "could not be turned off"):
             if handle.getNumChannels(TX):
-                set_gain(handle, TX, None)
+                quieten(handle)
                 # Only closeStream powers a Pluto's oscillator down.
                 shut_down(handle, handle.setupStream(TX, "CF32"))
     finally:

@@ -11,7 +11,7 @@ from rfduel.radio.soapy.binding import RX, TX
 from rfduel.radio.soapy.discovery import named_errors, open_device, select, shut_down
 from rfduel.radio.soapy.profiles import Profile, join_args, profile_for
 from rfduel.radio.soapy.streams import ClockedTxStream, RxStream, TxStream
-from rfduel.radio.soapy.tuning import RadioSettings, check_permit, configure
+from rfduel.radio.soapy.tuning import RadioSettings, check_permit, configure, quieten
 
 _claimed: dict[str, str] = {}  # the radios that this process has open
 
@@ -31,7 +31,7 @@ class SoapyPort:
         with ExitStack() as opened:
             opened.callback(_claimed.pop, _claim(settings.device, profile))
             self._device = open_device(settings.device)
-            opened.callback(self._device.close)
+            opened.callback(self._close_device)
             with named_errors(settings.device, "could not be set up"):
                 self._gains_db = configure(self._device, settings, permit)
                 self._rx = RxStream(self._device, self._name, profile, settings.sample_rate)
@@ -102,6 +102,11 @@ class SoapyPort:
             if code := self._device.activateStream(stream):
                 raise RuntimeError(f"its driver returned {code}")
         self._active.add(direction)
+
+    def _close_device(self) -> None:
+        with suppress(RuntimeError):
+            quieten(self._device)  # a set-up that fails may have raised the gain already
+        self._device.close()
 
     def _close_receiver(self) -> None:
         for step in (self._device.deactivateStream, self._device.closeStream):

@@ -24,7 +24,7 @@ class Profile:
 
     tx_gain_db: tuple[float, float] | None = None
     """The overall gain's true range. None means that only the opened driver can tell."""
-    max_output_dbm: float = 20.0
+    max_output_dbm: float = 25.0
     max_input_dbm: float = -15.0
     """More than this may damage the receiver."""
 
@@ -51,6 +51,8 @@ class Profile:
 
     failed_write: int | None = None
     """A count that a write returns when it has failed."""
+    reports_lock: bool = False
+    """Whether a `lo_locked` sensor, if it has one, can be believed."""
     tx_on_at_open: bool = False
     one_per_process: bool = False
 
@@ -72,6 +74,7 @@ PROFILES = {
             adc_bits=12,
             clock_ppm=2.5,
             tx_gain_db=(0.0, 89.75),
+            max_output_dbm=20.0,
             device_args={"num_recv_frames": "512"},
             rx_args={"spp": "256"},
             rx_queue_blocks=512,
@@ -83,6 +86,7 @@ PROFILES = {
             tx_block=1,
             tx_lead_s=0.002,
             tx_latency_s=0.0004,
+            reports_lock=True,
         ),
         Profile(
             name="hackrf",
@@ -137,6 +141,7 @@ PROFILES = {
             adc_bits=12,
             clock_ppm=4.0,
             tx_gain_db=(-12.0, 64.0),
+            max_output_dbm=20.0,
             rx_args={"bufferLength": "522240"},
             tx_args={"bufferLength": "16320"},
             rx_queue_blocks=512,
@@ -182,6 +187,6 @@ def profile_for(device: str) -> Profile:
     """
     args = parse_args(device)
     driver = args.get("like", "uhd") if args["driver"] == VIRTUAL_DRIVER else args["driver"]
-    if args["driver"] == "uhd" and args.get("type") != "b200":  # other USRPs have other gain ranges
-        return replace(PROFILES["uhd"], tx_gain_db=None)
+    if args["driver"] == "uhd" and args.get("type") != "b200":  # other USRPs have other gains and powers
+        return replace(PROFILES["uhd"], tx_gain_db=None, max_output_dbm=UNKNOWN.max_output_dbm)
     return PROFILES.get({"plutosdr": "pluto"}.get(driver, driver), UNKNOWN)

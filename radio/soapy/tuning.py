@@ -1,6 +1,7 @@
 """Setting a SoapySDR device, and making sure that it did as it was told."""
 
 import math
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -16,6 +17,7 @@ from rfduel.radio.soapy.profiles import profile_for
 _RATE_TOLERANCE = 1e-5  # no worse than a cheap crystal
 _TUNING_TOLERANCE_HZ = 500.0
 _GAIN_TOLERANCE_DB = 1.0  # drivers round down to whole dB
+_LOCK_TIMEOUT_S, _LOCK_POLL_S = 1.0, 0.002
 
 
 class RadioSettings(msgspec.Struct, frozen=True):
@@ -29,6 +31,8 @@ class RadioSettings(msgspec.Struct, frozen=True):
     """The driver's overall gain. None is its true minimum."""
     rx_gain_db: float | None = None
     """None is the middle of the range."""
+    idle_tx_hz: float | None = None
+    """With no permit: where to park a transmitter that leaks whenever it is open. None is `center_hz`."""
 
     def __post_init__(self) -> None:
         gains = (self.tx_gain_db or 0, self.rx_gain_db or 0)
@@ -51,15 +55,19 @@ def check_permit(settings: RadioSettings, permit: Permit | None) -> None:
 
 def configure(device: Any, settings: RadioSettings, permit: Permit | None) -> dict[int, float]:
     """Set rate, frequency and gain, and return the gains by direction. Call it before a stream is set up."""
-    profile, transmits = profile_for(settings.device), bool(device.getNumChannels(TX))
-    if permit and not transmits:
+    profile = profile_for(settings.device)
+    if permit and not device.getNumChannels(TX):
         raise InputError(f"{permit.role} must transmit, but it can only receive")
     with logged_errors_raised():
-        if transmits:
-            set_gain(device, TX, None)  # it may have been left at full gain
-        for direction in (RX, TX) if permit or profile.tx_on_at_open else (RX,):
+        quieten(device)  # it may have been left at full gain
+        centers_hz = {RX: settings.center_hz}
+        if permit or profile.tx_on_at_open:
+            centers_hz[TX] = settings.center_hz if permit else settings.idle_tx_hz or settings.center_hz
+        for direction, center_hz in centers_hz.items():
             set_rate(device, direction, settings.sample_rate)
-            tune(device, direction, settings.center_hz)
+            tune(device, direction, center_hz)
+            if profile.reports_lock:
+                _wait_for_lock(device, direction)
         gains_db = {RX: set_gain(device, RX, settings.rx_gain_db)}
     if permit:  # only now that the tuning is certain
         most_db = device.getGainRange(TX, 0).maximum()
@@ -73,6 +81,14 @@ def configure(device: Any, settings: RadioSettings, permit: Permit | None) -> di
         with logged_errors_raised():
             gains_db[TX] = set_gain(device, TX, gain_db)
     return gains_db
+
+
+def quieten(device: Any) -> None:
+    """Set every transmit channel to its least gain: a LimeSDR enables them all, though we use only one."""
+    for channel in range(1, device.getNumChannels(TX)):
+        device.setGain(TX, channel, float(device.getGainRange(TX, channel).minimum()))
+    if device.getNumChannels(TX):
+        set_gain(device, TX, None)
 
 
 def least_tx_gain_db(device: Any) -> float:
@@ -137,6 +153,16 @@ def logged_errors_raised() -> Iterator[None]:
         soapy.registerLogHandler(None)
     if errors:
         raise RuntimeError(errors[0])
+
+
+def _wait_for_lock(device: Any, direction: int) -> None:
+    """The read-back shows what was asked of the synthesiser, and not that it got there."""
+    deadline_s = time.monotonic() + _LOCK_TIMEOUT_S
+    if "lo_locked" in device.listSensors(direction, 0):
+        while device.readSensor(direction, 0, "lo_locked") != "true":
+            if time.monotonic() > deadline_s:
+                raise RuntimeError("its oscillator did not lock")
+            time.sleep(_LOCK_POLL_S)
 
 
 def _check_range(what: str, value: float, ranges: list[tuple[float, float]], unit: str, scale: float) -> None:

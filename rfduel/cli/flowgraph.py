@@ -53,12 +53,14 @@ def flowgraph(
         raise InputError("Give --center, the frequency in Hz to tune the radio to.")
 
     from rfduel.flowgraphs.instruments import read_sensor, show_monitor
-    from rfduel.radio.soapy.tuning import RadioSettings
+    from rfduel.hil.inventory import ether_for
+    from rfduel.hil.listening import listening_settings
 
-    settings = RadioSettings(on, center, rate, rx_gain_db=gain_db)
-    if name == "monitor":
-        return show_monitor(settings, file)
-    return _report(read_sensor(settings, channels, seconds, file), settings, json)
+    settings = listening_settings(on, center, rate, gain_db)
+    with ether_for([on], "paced"):
+        if name == "monitor":
+            return show_monitor(settings, file)
+        return _report(read_sensor(settings, channels, seconds, file), settings, json)
 
 
 def _copy(original: Path, file: Path) -> None:

@@ -33,7 +33,7 @@ def open_air(center_hz):
         ),
         (
             {"attenuation_db": 30, "radios": {"sensor": {"device": "driver=new", "tx_gain_db": 0}}},
-            "fit 35 dB",
+            "fit 40 dB",
         ),
         ({"radios": {"sensor": like("rtlsdr")}}, "radios.sensor.device: can only receive"),
         ({"radios": {"estimator": None}}, "radios.estimator: missing"),
@@ -41,6 +41,8 @@ def open_air(center_hz):
         (open_air(1575.42e6), "satellite navigation"),
         (open_air(1090e6), "transponders"),
         (open_air(121.5e6), "aviation"),
+        (open_air(1480e6), "aviation telemetry"),
+        (open_air(2370e6), "aviation telemetry"),
         (open_air(156.8e6), "maritime distress"),
         (open_air(407e6), "distress beacons"),
         (open_air(959.2e6), "aviation"),  # only the images would reach it

@@ -1,4 +1,5 @@
 import dataclasses
+from contextlib import closing
 
 import msgspec
 import numpy as np
@@ -6,8 +7,8 @@ import pytest
 
 from rfduel.core.errors import InputError, RunError
 from rfduel.radio.permit import Transmission
-from rfduel.radio.soapy import profiles
-from rfduel.radio.soapy.binding import RX
+from rfduel.radio.soapy import binding, profiles
+from rfduel.radio.soapy.binding import RX, TX
 from rfduel.radio.soapy.devices import find, open_radio
 from rfduel.radio.soapy.port import SoapyPort
 from rfduel.radio.soapy.profiles import UNKNOWN, profile_for
@@ -113,10 +114,29 @@ def test_bad_choices_of_radio_are_refused(lab):
 
 
 def test_a_gain_range_that_is_not_the_profiles_is_not_trusted(lab, monkeypatch):
-    assert profile_for("driver=uhd,type=b200").output_dbm(30) < profile_for("driver=uhd").output_dbm(30) == 20
+    assert profile_for("driver=uhd,type=b200").output_dbm(30) < profile_for("driver=uhd").output_dbm(30) == 25
     monkeypatch.setitem(profiles.PROFILES, "lime", dataclasses.replace(UNKNOWN, tx_gain_db=(0, 90)))
     with pytest.raises(InputError, match="full power at 64 dB"):
         lab.radio("lime", True)
+
+
+def test_a_set_up_that_fails_leaves_the_least_gain(lab, monkeypatch):
+    name, device = lab.name("pluto")
+    monkeypatch.setattr(binding.load().Device.__base__, "getStreamMTU", lambda *_: int("a driver's fault"))
+    with pytest.raises(RunError, match="could not be set up"):
+        open_radio(settings(device, "pluto"), permit(lab.log_path))
+    with closing(binding.load().Device(device)) as handle:
+        assert handle.getGain(TX, 0) == 0
+
+
+def test_a_usrp_whose_oscillator_does_not_lock_is_refused(lab, monkeypatch):
+    monkeypatch.setattr(binding.load().Device.__base__, "listSensors", lambda *_: ("lo_locked",))
+    monkeypatch.setattr(
+        binding.load().Device.__base__, "readSensor", lambda _, side, *__: str(side == RX).lower()
+    )
+    lab.radio("uhd")
+    with pytest.raises(RunError, match="did not lock"):
+        lab.radio("uhd", True)
 
 
 def test_an_rtlsdr_keeps_its_ppm_correction(lab):

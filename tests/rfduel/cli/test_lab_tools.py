@@ -72,9 +72,16 @@ def test_calibration_finds_the_ethers_gains_and_loads_into_link_and_iq(tmp_path,
         assert rates.mean() == pytest.approx(np.log2(1 + 10 ** (to_bob.sinr_db[0] / 10)), abs=0.1)
 
 
-def test_a_calibration_of_another_format_is_refused(tmp_path):
-    (tmp_path / "calibration.toml").write_text("format = 2\nnew_key = 1\n")
-    with pytest.raises(rfduel.InputError, match="format: is 2"):
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("format = 2\nnew_key = 1", "format: is 2"),
+        ("center_hz = 9e8\nsample_rate = 2e6\nreference = 'bob'\nlinks = []\n[stations]", "'bob' is not one"),
+    ],
+)
+def test_a_bad_calibration_is_refused(tmp_path, text, message):
+    (tmp_path / "calibration.toml").write_text(text)
+    with pytest.raises(rfduel.InputError, match=message):
         load_calibration(tmp_path / "calibration.toml")
 
 
@@ -83,6 +90,11 @@ def test_sense_hears_a_live_radio_and_transmits_nothing(tmp_path, ether):
     survey = sense_radio("driver=rfduel,like=hackrf,id=ear", 4, 914.7e6, duration_s=0.1, gain_db=46)
     assert survey.occupancy.round(1).tolist() == [0, 0, 1, 0]
     assert {radiation.radio for radiation in ether.radiated()} == {"sensor"}
+
+
+def test_a_lime_that_listens_to_a_protected_band_does_not_leak_into_it(ether):
+    sense_radio("driver=rfduel,like=lime", 4, 1090e6, duration_s=0.02)
+    assert [leak.bands_hz for leak in ether.radiated()] == [[pytest.approx((2440e6, 2440e6), rel=1e-4)]]
 
 
 def test_sense_needs_a_radios_tuning():
