@@ -21,9 +21,11 @@ def connect(address: str) -> Any:
     """A `distributed.Client`, to be closed by the caller."""
     try:
         from distributed import Client
+        from distributed.comm import get_address_host_port
     except ImportError:
         raise InputError("a scheduler needs Dask: pip install 'rfduel[cluster]'") from None
     try:
+        get_address_host_port(address)  # a client with a malformed address takes 20 s to close
         return Client(address, timeout=CONNECT_TIMEOUT_S, set_as_default=False)  # type: ignore[no-untyped-call]
     except ValueError as error:
         raise InputError(

@@ -14,7 +14,7 @@ from rfduel.backends import Setup, open_backend
 from rfduel.core.errors import InputError
 from rfduel.folders import to_json
 from rfduel.policies.lift import users_policy
-from rfduel.policies.registry import register, registered
+from rfduel.policies.registry import registered, with_policy_names
 from rfduel.scenario import Scenario, ScenarioSource, game_name, load_scenario, parse_value
 from rfduel.sweeps.batch import Batch, batch_limit
 
@@ -73,7 +73,9 @@ def make_plan(
 ) -> Plan:
     if backend not in BACKENDS:
         raise InputError(f"a sweep runs on link or iq, not {backend!r}")
-    axes = [[{key: value} for value in _values(key, values)] for key, values in vary.items()]
+    listed = {key: _values(key, values) for key, values in vary.items()}
+    overrides, listed, cases = with_policy_names((overrides, listed, cases))
+    axes = [[{key: value} for value in values] for key, values in listed.items()]
     axes = [[dict(case) for case in cases], *axes] if cases else axes
     count = math.prod(map(len, axes))
     if count > MAX_CASES:
@@ -84,7 +86,7 @@ def make_plan(
     stride = math.prod(map(len, axes[1:]))
     planned = []
     for index, parts in enumerate(itertools.product(*axes)):
-        settings = {key: _named(value) for part in parts for key, value in part.items()}
+        settings = {key: value for part in parts for key, value in part.items()}
         if any(key.lower() == "seed" for key in settings):
             raise InputError("seed cannot be varied: run k of every case has the scenario's seed + k")
         loaded = load_scenario(scenario, {**overrides, **settings})
@@ -110,9 +112,11 @@ def parse_vary(assignments: Iterable[str]) -> dict[str, list[Any]]:
         items = _split_outside_brackets(text)
         if not equals or not key or not all(item.strip() for item in items):
             raise InputError(f"expected KEY=A,B, as in sensor.policy=pol,random, got {assignment!r}")
-        if key.lower() in vary:
+        table, dot, name = key.partition(".")
+        key = table.lower() + dot + (name if table.lower() == "options" else name.lower())
+        if key in vary:
             raise InputError(f"{key} is varied twice; give all its values at once")
-        vary[key.lower()] = [parse_value(item) for item in items]
+        vary[key] = [parse_value(item) for item in items]
     return vary
 
 
@@ -136,13 +140,6 @@ def _values(key: str, values: Iterable[Any]) -> list[Any]:
     if not listed:
         raise InputError(f"{key}: vary needs a list of values, got {values!r}")
     return listed
-
-
-def _named(value: Any) -> Any:
-    """A policy class is known by its name."""
-    if isinstance(value, list | tuple):
-        return [_named(item) for item in value]
-    return register(value)[0] if isinstance(value, type) else value
 
 
 def _plugins_used(scenario: Scenario) -> bool:

@@ -96,6 +96,24 @@ def test_a_changed_plugin_is_another_sweep_and_its_name_no_formula(tmp_path, mon
         rfduel.sweep("hopping", **options)
 
 
+def test_two_classes_of_one_name_are_refused_and_options_keep_their_case(monkeypatch):
+    for table in ("_classes", "_plugins"):
+        monkeypatch.setattr(f"rfduel.policies.registry.{table}", {})
+
+    def camping_on(channel):
+        class Camper(rfduel.SensorPolicy):
+            def choose(self, slot):
+                return channel
+
+        return Camper
+
+    with pytest.raises(rfduel.InputError, match="two different policy classes"):
+        rfduel.sweep("hopping", runs=2, vary={"sensor.policy": map(camping_on, (0, 1))}, save=False)
+    assert parse_vary(["options.K=1,2", "options.k=3"]) == {"options.K": [1, 2], "options.k": [3]}
+    with pytest.raises(rfduel.InputError, match="varied twice"):
+        parse_vary(["slots=1,2", "SLOTS=3"])
+
+
 def test_the_command_reports_infinite_errors_in_strict_json(tmp_path):
     arguments = ["hopping", "--runs=8", "--set=slots=1500", "--set=jammer.pattern=[[1,1,1,1]]", "--json"]
     command = [sys.executable, "-m", "rfduel", "sweep", *arguments, "--out", tmp_path]
@@ -116,6 +134,7 @@ def test_the_command_reports_infinite_errors_in_strict_json(tmp_path):
         ({"vary": {"sensor.policy": "pol"}}, "list of values"),
         ({"vary": {"sensor.policy": ["pol", "poll"]}}, "did you mean 'pol'"),
         ({"backend": "soapy"}, "link or iq"),
+        ({"scheduler": "http://127.0.0.1:8787"}, "not a scheduler's address"),
     ],
 )
 def test_bad_input_is_refused_before_anything_is_written(tmp_path, options, message):
