@@ -2,13 +2,16 @@
 
 import contextlib
 import fcntl
+import functools
 import gc
+import hashlib
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 
@@ -52,11 +55,30 @@ def _compiled(function: Function, **options: Any) -> Function:
         # Agents that start together would each compile the same kernel, and race to write its cache.
         with global_compiler_lock:
             prepare_to_load()  # needs no turn
+            dispatcher._cache._cache_file._source_stamp = _fingerprint(dispatcher)
             with _turn_at(function.__code__.co_filename), _collector_paused():
                 return compile_or_load(signature)
 
     dispatcher.compile = compile_in_turn
     return cast(Function, dispatcher)
+
+
+@functools.cache
+def _fingerprint(dispatcher: Any) -> bytes:
+    """Of a kernel's file, and of every kernel and constant that it uses from others.
+
+    numba looks at the file alone, and after an upgrade would go on running the old code of the rest.
+    """
+    function = dispatcher.py_func
+    digest = hashlib.sha256(Path(function.__code__.co_filename).read_bytes())
+    digest.update(repr(sorted(dispatcher.targetoptions)).encode())
+    for name in function.__code__.co_names:
+        used = function.__globals__.get(name)
+        if isinstance(used, type(dispatcher)) and used is not dispatcher:
+            digest.update(_fingerprint(used))
+        elif isinstance(used, int | float | complex | np.generic | np.ndarray):
+            digest.update(np.asarray(used).tobytes())
+    return digest.digest()
 
 
 @contextlib.contextmanager
