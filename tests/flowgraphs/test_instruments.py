@@ -73,6 +73,14 @@ def test_the_monitor_draws_a_signal_and_ends_with_its_parent(graphs, monkeypatch
             display.terminate()
 
 
+@pytest.mark.slow
+@pytest.mark.needs("gnuradio")
+def test_the_sensor_command_starts_an_ether_for_a_virtual_radio(monkeypatch):
+    monkeypatch.delenv("RFDUEL_ETHER", raising=False)
+    result = command("flowgraph", "sensor", "--on", "driver=rfduel", "--center", 915e6, "--seconds", 0.1)
+    assert (result.returncode, len(result.stdout.splitlines())) == (0, 5), result.stderr
+
+
 def test_a_copy_to_edit_overwrites_nothing(tmp_path):
     results = [command("flowgraph", cwd=tmp_path) for _ in range(2)]
     assert [result.returncode for result in results] == [0, 2]

@@ -147,7 +147,7 @@ def test_an_unplugged_radio_is_named(graphs):
 
 
 def test_report_31_three_nodes_work_in_any_order_and_an_absent_radio_is_named(graphs):
-    first, sender, last = graphs.graph("uhd"), graphs.graph("uhd", True), graphs.graph("uhd")
+    first, sender, last = graphs.graph("rtlsdr"), graphs.graph("uhd", True), graphs.graph("uhd")
     for listener in (last, first):
         listener.listen(1)
     sender.send(1, burst(HIGH_HZ))

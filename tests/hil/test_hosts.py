@@ -14,8 +14,9 @@ JAMMER_ONLY = {"sensor": None, "estimator": None, "jammer": like("lime")}  # a L
 CONDUCTORS = {"containment": "cabled", "center_hz": 915e6, "sample_rate": 2e6, "channel": "emulated"}
 
 
+@pytest.mark.slow
 @pytest.mark.needs("netns")
-@pytest.mark.parametrize("armed", [False, pytest.param(True, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("armed", [False, True])
 def test_an_armed_conductor_does_not_arm_a_remote_role(tmp_path, ether, armed):
     (tmp_path / "there").mkdir()
     here, there = write_bench(tmp_path, {"jammer": None}), write_bench(tmp_path / "there", JAMMER_ONLY)

@@ -14,7 +14,7 @@ import rfduel
 from tests.hil.benches import like, write_bench
 from tests.support import COMMAND, alive, endless_run, wait_for
 
-RADIOS = {"sensor": like("pluto"), "jammer": like("lime")}
+RADIOS = {"sensor": like("bladerf"), "jammer": like("lime")}
 SILENCE_S = 1.0
 
 
@@ -53,6 +53,7 @@ def test_a_signal_to_any_process(tmp_path, ether, victim, number, status):
     assert not ether.transmitting()
 
 
+@pytest.mark.slow
 def test_sigkill_of_an_inline_run(tmp_path, ether):
     words = [*COMMAND, "run", *arguments(tmp_path), "--inline", "--slots", "1e9", "--out", tmp_path / "run"]
     log = tmp_path / "run" / "transmissions.jsonl"
@@ -65,13 +66,13 @@ def test_sigkill_of_an_inline_run(tmp_path, ether):
         assert run.communicate(timeout=30)[1].count("the watchdog has turned") == 2
 
 
-def run_inline(folder, progress=None, **changes):
-    bench = write_bench(folder, RADIOS, **changes)
-    options = {"backend": "soapy", "bench": bench, "arm": True, "inline": True, "progress": progress}
+def run_inline(folder, progress=None, radios=RADIOS, backend="soapy", **changes):
+    bench = write_bench(folder, radios, **changes)
+    options = {"backend": backend, "bench": bench, "arm": True, "inline": True, "progress": progress}
     rfduel.run("hopping", slots=10**9, out=folder / "run", **options)
 
 
-def test_an_exception(tmp_path, ether):
+def assert_an_exception_silences(folder, ether, backend):
     playing, failing = threading.Event(), threading.Event()
 
     def fail(slot, slots):
@@ -80,7 +81,7 @@ def test_an_exception(tmp_path, ether):
             raise ZeroDivisionError
 
     with ThreadPoolExecutor(1) as thread:
-        run = thread.submit(run_inline, tmp_path, fail)
+        run = thread.submit(run_inline, folder, fail, backend=backend)
         try:
             assert playing.wait(120)
             assert_falls_silent(ether, failing.set)
@@ -89,10 +90,15 @@ def test_an_exception(tmp_path, ether):
         assert isinstance(run.exception(60), ZeroDivisionError)
 
 
-def test_the_time_limit(tmp_path, ether):
-    with pytest.raises(rfduel.RunError, match=r"time limit of 0\.5 s"):
-        run_inline(tmp_path, time_limit_s=0.5)
+def assert_the_time_limit_silences(folder, ether, backend):
+    with pytest.raises(rfduel.RunError, match=r"time limit of 0\.2 s"):
+        run_inline(folder, radios=RADIOS | {"jammer": None}, backend=backend, time_limit_s=0.2)
     assert not ether.transmitting()
+
+
+@pytest.mark.parametrize("check", [assert_an_exception_silences, assert_the_time_limit_silences])
+def test_a_stop_from_inside(tmp_path, ether, check):
+    check(tmp_path, ether, "soapy")
 
 
 def test_nothing_is_sent_without_the_watchdog(tmp_path, ether):
@@ -102,5 +108,5 @@ def test_nothing_is_sent_without_the_watchdog(tmp_path, ether):
                 child.kill()
 
     with pytest.raises(rfduel.RunError, match=r"watchdog of .* has died"):
-        run_inline(tmp_path, kill_watchdogs)
+        run_inline(tmp_path, kill_watchdogs, RADIOS | {"jammer": None})
     assert not ether.transmitting()

@@ -121,7 +121,7 @@ def test_a_gain_range_that_is_not_the_profiles_is_not_trusted(lab, monkeypatch):
 
 
 def test_a_set_up_that_fails_leaves_the_least_gain(lab, monkeypatch):
-    name, device = lab.name("pluto")
+    device = lab.name("pluto")[1]
     monkeypatch.setattr(binding.load().Device.__base__, "getStreamMTU", lambda *_: int("a driver's fault"))
     with pytest.raises(RunError, match="could not be set up"):
         open_radio(settings(device, "pluto"), permit(lab.log_path))

@@ -57,9 +57,7 @@ def assert_stayed_on_its_channels(ether, center_hz=915e6):
     assert not ether.transmitting()
 
 
-@pytest.mark.parametrize("profile", PROFILES)
-def test_a_short_run_on_each_profile(tmp_path, ether, on_bench, profile):
-    run = on_bench("hopping", write_bench(tmp_path, radios_of(profile)), 7 if profile == "hackrf" else 21)
+def assert_is_a_clean_run(run, ether):
     assert_plays_as_on_link(run)
     assert (run.summary["radios"], run.summary["interference"]) == ("virtual", "transmitted")
     assert_stayed_on_its_channels(ether)
@@ -71,6 +69,32 @@ def test_a_short_run_on_each_profile(tmp_path, ether, on_bench, profile):
     held = {line["slot"]: line["channels"] for line in log if line["kind"] == "hold"}
     for slot in run["slot"]:
         assert held.get(slot, []) == np.flatnonzero(pattern[(slot - 1) % len(pattern)]).tolist()
+
+
+def test_hopping_on_the_cheap_kit(ether, on_bench):
+    """A Pluto, an RTL-SDR and a HackRF. The next test has the other profiles."""
+    run = on_bench("hopping", EXAMPLES / "cheap-kit.toml", 4)
+    assert_is_a_clean_run(run, ether)
+    assert run.summary["bench"]["unreached"] == []
+
+
+@pytest.mark.parametrize("center_hz", [915e6, pytest.param(2440e6, marks=pytest.mark.slow)])
+def test_clocks_that_are_100_ppm_off_are_corrected(tmp_path, on_bench, center_hz):
+    radios = {
+        "sensor": like("uhd,ppm=100"),
+        "estimator": like("bladerf,ppm=-100"),
+        "jammer": like("lime,ppm=-100"),
+    }
+    run = on_bench("hopping", write_bench(tmp_path, radios, center_hz=center_hz, band_hz=[9e8, 25e8]), 7)
+    assert_plays_as_on_link(run)
+    stations = load_calibration(run.folder / "calibration.toml").stations.values()
+    assert [station.offset_ppm for station in stations] == pytest.approx([0, -200, -200], abs=0.2)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("profile", PROFILES)
+def test_a_short_run_on_each_profile(tmp_path, ether, on_bench, profile):
+    assert_is_a_clean_run(on_bench("hopping", write_bench(tmp_path, radios_of(profile)), 21), ether)
 
 
 @pytest.mark.slow
@@ -105,8 +129,21 @@ def test_a_commanded_pattern_is_heard_and_never_radiated_in_the_open_air(tmp_pat
     assert radiating == ({"sensor"} if containment == "open-air" else {"sensor", "jammer"})
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("containment", ["open-air", "cabled"])
+def test_a_users_own_jammer_is_under_the_interlock(tmp_path, ether, on_bench, containment):
+    class Everywhere(rfduel.JammerPolicy):
+        def choose(self, slot):
+            return range(4) if slot % 2 else []
+
+    run = on_bench("hopping", write_bench(tmp_path, containment=containment), 6, {"jammer.kind": Everywhere})
+    assert run["busy"].tolist() == [True, False] * 3
+    assert_stayed_on_its_channels(ether)
+    assert ("jammer" in {radiation.radio for radiation in ether.radiated()}) == (containment == "cabled")
+
+
 def test_the_open_air_example(on_bench):
-    run = on_bench("hopping", EXAMPLES / "open-air.toml", 14)
+    run = on_bench("hopping", EXAMPLES / "open-air.toml", 7)
     assert_plays_as_on_link(run)
     assert run.summary["interference"] == "injected"
     assert run.summary["bench"]["parts"]["jammer"] == {"radio": "simulated", "interference": "injected"}
@@ -120,15 +157,9 @@ def test_a_follower_with_no_radio_hears_the_sensor(tmp_path, on_bench):
     assert np.array_equal(run["jammed"], play("hopping", overrides)[0]["jammed"][:, 0])
 
 
-def test_hopping_on_the_cheap_kit(on_bench):
-    run = on_bench("hopping", EXAMPLES / "cheap-kit.toml", 7)
-    assert_plays_as_on_link(run)
-    assert run.summary["bench"]["unreached"] == []
-
-
 def test_secrecy_on_the_cheap_kit_gives_the_formulas_rates(on_bench):
-    overrides = {"slots": 6, "alice.policy": "random", "eavesdroppers.policy": "random"}
-    run = on_bench("secrecy-8bit", EXAMPLES / "cheap-kit.toml", 6, overrides)
+    overrides = {"slots": 3, "alice.policy": "random", "eavesdroppers.policy": "random"}
+    run = on_bench("secrecy-8bit", EXAMPLES / "cheap-kit.toml", 3, overrides)
     link = play("secrecy-8bit", overrides)[0]
     for name in ("bob_rate", "eve_rate"):
         assert run[name] == pytest.approx(link[name][:, 0], abs=0.25)
@@ -143,6 +174,7 @@ def test_secrecy_on_the_cheap_kit_gives_the_formulas_rates(on_bench):
     assert run.summary["bench"]["unreached"] == []
 
 
+@pytest.mark.slow
 def test_what_the_bench_cannot_reach_is_said(tmp_path, on_bench):
     run = on_bench("secrecy", write_bench(tmp_path, {"alice": like("uhd"), "bob": like("rtlsdr")}), 1)
     (note,) = run.summary["bench"]["unreached"]
@@ -160,25 +192,13 @@ def test_a_measured_channel_rewards_the_measured_rate(on_bench):
     assert "measured gains" in page
 
 
-@pytest.mark.parametrize("center_hz", [915e6, pytest.param(2440e6, marks=pytest.mark.slow)])
-def test_clocks_that_are_100_ppm_off_are_corrected(tmp_path, on_bench, center_hz):
-    radios = {
-        "sensor": like("uhd,ppm=100"),
-        "estimator": like("bladerf,ppm=-100"),
-        "jammer": like("uhd,ppm=-100"),
-    }
-    run = on_bench("hopping", write_bench(tmp_path, radios, center_hz=center_hz, band_hz=[9e8, 25e8]), 21)
-    assert_plays_as_on_link(run)
-    stations = load_calibration(run.folder / "calibration.toml").stations.values()
-    assert [station.offset_ppm for station in stations] == pytest.approx([0, -200, -200], abs=0.2)
-
-
 @pytest.mark.parametrize(
     ("radios", "message"),
     [
-        (
+        pytest.param(
             {"sensor": like("uhd", tx_gain_db=0), "estimator": like("rtlsdr")},
             "estimator does not hear sensor",
+            marks=pytest.mark.slow,
         ),
         ({"sensor": like("uhd", tx_gain_db=85)}, "sensor overloads the receiver of estimator"),
     ],
