@@ -79,7 +79,7 @@ function setUp() {
   };
   new ResizeObserver(redraw).observe(document.querySelector("main"));
   onkeydown = (event) => {
-    const id = { " ": "pause", ArrowRight: "step", i: "jamming" }[event.key];
+    const id = { " ": "pause", arrowright: "step", i: "jamming" }[event.key.toLowerCase()];
     if (!id || event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, select, button:focus-visible")) return;
     event.preventDefault();
     byId(id).click();

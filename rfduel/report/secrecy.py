@@ -74,4 +74,5 @@ def _layout(run: Run, scenario: SecrecyScenario) -> list[Section]:
     axes.set_aspect("equal", adjustable="datalim")
     axes.margins(0.2)
     axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
-    return [Section("Layout", "From above, with the modes played most in the last quarter.", figure)]
+    text = "From above, with the modes played most in the last quarter."
+    return [Section("Layout", text + " Dotted lines are the flights." * bool(scenario.waypoints), figure)]

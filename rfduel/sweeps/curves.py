@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rfduel.agents.hopping.jammers import true_period
 from rfduel.core.arrays import Floats, Ints
 from rfduel.core.jit import slot_kernel
 from rfduel.scenario import HoppingScenario, Scenario
@@ -28,7 +29,9 @@ def window_ends(scenario: Scenario) -> list[int]:
 
     A point spans whole periods of a jammer's pattern, which would otherwise show as ripple.
     """
-    period = len(scenario.jammer.pattern or [0]) if isinstance(scenario, HoppingScenario) else 1
+    period = 1
+    if isinstance(scenario, HoppingScenario):
+        period = true_period(scenario.jammer, scenario.channels.count)
     step = period if scenario.slots >= _LEAST_PERIODS * period else 1
     ends = sorted({-(-(scenario.slots // step) * point**2 // POINTS**2) for point in range(1, POINTS + 1)})
     return [end * step for end in ends[:-1]] + [scenario.slots]

@@ -55,6 +55,8 @@ class Case:
 
     def minus(self, other: "Case") -> dict[str, Estimate]:
         """The paired difference of each metric."""
+        if self.runs != other.runs:
+            raise InputError(f"runs are paired one by one, but these cases have {self.runs} and {other.runs}")
         return {name: paired_difference(self[name], other[name]) for name in self.metrics}
 
     def __repr__(self) -> str:

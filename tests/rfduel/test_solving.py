@@ -97,10 +97,11 @@ def test_with_no_eavesdroppers_alice_takes_her_best_power():
     assert (answer["weak"]["power"], answer["weak"]["modes"]) == (4, "")
 
 
-def test_sixteen_eavesdroppers_and_sixteen_powers_are_solved_and_more_are_refused():
-    overrides = {"random_layout.eavesdroppers": 16, "alice.powers": np.geomspace(0.05, 5, 16).tolist()}
+@pytest.mark.parametrize("count", [12, pytest.param(16, marks=pytest.mark.slow)])
+def test_large_games_are_solved_and_those_above_the_limit_are_refused(count):
+    overrides = {"random_layout.eavesdroppers": count, "alice.powers": np.geomspace(0.05, 5, 16).tolist()}
     answer = solve("secrecy", overrides)
-    assert len(answer["weak"]["modes"]) == 16
+    assert len(answer["weak"]["modes"]) == count
     assert answer["weak"]["utility"] <= answer["strong"]["utility"] <= answer["commitment"]["utility"]
     with pytest.raises(InputError, match="too large to solve exactly"):
         solve("secrecy", overrides | {"random_layout.eavesdroppers": 17})

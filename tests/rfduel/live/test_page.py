@@ -57,7 +57,7 @@ def test_the_presenter_breaks_the_link_mends_it_and_plays_it_back(tmp_path, page
         )
         page.click("#barrage")
         expect(page.locator("#delivered-now")).to_have_text("0%")
-        page.click("#jamming")
+        page.keyboard.press("I")
         expect(page.locator("#delivered-now")).to_have_text("100%")
         page.keyboard.press("Space")
         expect(page.locator("#status")).to_have_text("Paused")
@@ -70,6 +70,7 @@ def test_the_presenter_breaks_the_link_mends_it_and_plays_it_back(tmp_path, page
         expect(page.locator("#beliefs button")).to_have_count(12)
         page.click("#shuffle")
         page.click("#restore")
+        page.click("#jamming")
         page.select_option("#policy", "softmax")
         page.select_option("#pace", "5")
         slot = client.frame()["slot"]
@@ -122,7 +123,9 @@ def test_a_secrecy_run_plays_back_to_its_equilibrium_and_text_stays_text(tmp_pat
             "soapy", ["virtual radios", "interference transmitted"], marks=pytest.mark.needs("soapysdr")
         ),
         pytest.param(
-            "gnuradio", ["virtual radios", "interference transmitted"], marks=pytest.mark.needs("gnuradio")
+            "gnuradio",
+            ["virtual radios", "interference transmitted"],
+            marks=[pytest.mark.needs("gnuradio"), pytest.mark.slow],
         ),
     ],
 )

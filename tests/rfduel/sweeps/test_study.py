@@ -48,6 +48,15 @@ def test_batches_change_no_row_and_curves_add_up():
     assert curve.mean @ np.diff(curve.slot, prepend=0) == pytest.approx(whole.cases[0]["throughput"].mean())
 
 
+def test_curves_span_whole_periods_of_a_drawn_pattern_and_unlike_cases_are_not_paired():
+    one, two = (
+        rfduel.sweep("hopping", {"jammer": {"period": 5}}, runs=runs, save=False).cases[0] for runs in (1, 2)
+    )
+    assert not (two.curves["reward"].slot % 5).any()
+    with pytest.raises(rfduel.InputError, match="have 2 and 1"):
+        two.minus(one)
+
+
 def test_a_grid_is_in_order_and_paired_along_its_first_key():
     vary = parse_vary(["sensor.policy=pol,random", "channels.mean=[1,2,3,4],[4,3,2,1]"])
     summary = rfduel.sweep("hopping", {"slots": 50}, runs=20, vary=vary, save=False).summary
