@@ -8,6 +8,7 @@ import hashlib
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from types import ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
@@ -72,8 +73,10 @@ def _fingerprint(dispatcher: Any) -> bytes:
     function = dispatcher.py_func
     digest = hashlib.sha256(Path(function.__code__.co_filename).read_bytes())
     digest.update(repr(sorted(dispatcher.targetoptions)).encode())
-    for name in function.__code__.co_names:
-        used = function.__globals__.get(name)
+    names = function.__code__.co_names
+    found = [function.__globals__.get(name) for name in names]
+    modules = [item for item in found if isinstance(item, ModuleType) and item.__name__.startswith("rfduel.")]
+    for used in found + [vars(module).get(name) for module in modules for name in names]:
         if isinstance(used, type(dispatcher)) and used is not dispatcher:
             digest.update(_fingerprint(used))
         elif isinstance(used, int | float | complex | np.generic | np.ndarray):
