@@ -21,6 +21,8 @@ ADAPTIVE = {"alice.policy": "adaptive", "eavesdroppers.policy": "adaptive", "ran
 SIXTEEN_POWERS = {"alice.powers": np.geomspace(0.1, 4, 16).round(3).tolist()}
 BOB_MOVES = {"node": "bob", "depart_slot": 1000, "slot": 1001, "position": [100, 100, 100]}
 CHANGED = {"slots": 1000 + SLOTS}
+# Alice often cannot see this change, and slot 1,001 comes just before she looks, which would flatter her.
+BETWEEN_REVISITS = {"slots": 1150 + SLOTS, "cost_changes": [{"slot": 1151, "listen_cost": 0.8}]}
 CONDITIONS = {
     "both `adaptive`": {},
     "both `hqla`": {"alice.policy": "hqla", "eavesdroppers.policy": "hqla"},
@@ -32,8 +34,10 @@ CONDITIONS = {
     "16 powers": SIXTEEN_POWERS,
     "8 eavesdroppers, 16 powers": SIXTEEN_POWERS | {"random_layout.eavesdroppers": 8},
     "after `listen_cost` falls to 0.2": CHANGED | {"cost_changes": [{"slot": 1001, "listen_cost": 0.2}]},
+    "after `listen_cost` rises to 0.8": BETWEEN_REVISITS,
     "after `power_cost` rises to 0.5": CHANGED | {"cost_changes": [{"slot": 1001, "power_cost": 0.5}]},
     "after Bob moves": CHANGED | {"waypoints": [BOB_MOVES]},
+    "after Bob flies for 200 slots": CHANGED | {"waypoints": [BOB_MOVES | {"depart_slot": 800}]},
 }
 
 
@@ -62,7 +66,7 @@ def print_row(name: str, kept_from: np.ndarray, utility: np.ndarray) -> None:
     print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
-def main(iq_layouts: int = 40) -> None:
+def main(iq_layouts: int = 100) -> None:
     seeds = FIRST_SEED + np.arange(LAYOUTS)
     print("| Condition | Kept by slot 100 | Kept in the end | Median slot | Alice's utility |")
     print("|---" * 5 + "|")

@@ -27,11 +27,17 @@ _SURVEY_SHIFT = 0.05  # of the spread between the powers' utilities
 
 _ANSWER = np.dtype([("mode", "i8"), ("tests_due", "i8"), ("seen_slot", "i8")], align=True)
 _TRIAL = np.dtype([("pairs_left", "i8"), ("steady_pairs", "i8"), ("surveyed_mean", "f8")], align=True)
-_AGENDA = np.dtype([("survey_slot", "i8"), ("revisits", "i8")], align=True)
+_AGENDA = np.dtype(
+    [("survey_slot", "i8"), ("revisits", "i8"), ("revisiting", "?"), ("mean_before", "f8")], align=True
+)
 
 
 class AdaptiveEavesdropper(SecrecyPolicy):
-    """Holds one mode for each sensed power, and switches when a test shows the other to be better."""
+    """Holds one mode for each sensed power, and switches when a test shows the other to be better.
+
+    It meets a new power with the mode that it held last. Under noise its first tests are slow to tell, and
+    Alice, who sees no change, would judge the power by modes that were about to be dropped.
+    """
 
     def __init__(self, brief: SecrecyBrief) -> None:
         runs, levels = brief.keys.size, len(brief.powers) + 1  # the last is for a power that was not sensed
@@ -40,7 +46,7 @@ class AdaptiveEavesdropper(SecrecyPolicy):
         self._answers = np.zeros((runs, levels), _ANSWER)
         self._answers["tests_due"] = _TESTS_AFTER_CHANGE
         self._beliefs, self._noise = np.zeros((runs, levels, 2), BELIEF), np.zeros(runs, NOISE)
-        self._level, self._mode = np.zeros((2, runs), dtype=np.int64)
+        self._level, self._last_held, self._mode = np.zeros((3, runs), dtype=np.int64)
 
     def choose(self, slot: int, sensed_level: Ints) -> Ints:
         turn, may_test = divmod(slot - 1, 2)
@@ -57,6 +63,7 @@ class AdaptiveEavesdropper(SecrecyPolicy):
             self._answers,
             self._beliefs,
             self._noise,
+            self._last_held,
             self._mode,
         )
         self.probabilities = certain(self._mode, 2)
@@ -70,6 +77,7 @@ class AdaptiveAlice(SecrecyPolicy):
     """Holds each power until the eavesdroppers have answered it, then plays the best.
 
     She surveys them all again when her utility shifts, and one now and then in case it shifted unseen.
+    If that one has become the best, the others are stale too.
     """
 
     def __init__(self, brief: SecrecyBrief) -> None:
@@ -110,10 +118,14 @@ def _choose_mode(
     answers: Any,
     beliefs: Any,
     noise: Any,
+    last_held: Ints,
     mode: Ints,
 ) -> None:
     for run in range(level.size):
         answer = answers[run, level[run]]
+        if answer.seen_slot == 0:
+            answer.mode = last_held[run]
+        last_held[run] = answer.mode
         held, other = beliefs[run, level[run], answer.mode], beliefs[run, level[run], 1 - answer.mode]
         if slot - answer.seen_slot > forget_slots:
             answer.tests_due = _TESTS_AFTER_CHANGE
@@ -174,15 +186,19 @@ def _choose_power(
                 untried = candidate
         trial, belief = trials[run, level[run]], beliefs[run, level[run]]
         calm_slots, shift = slot - plan.survey_slot, abs(belief.mean - trial.surveyed_mean)
-        if calm_slots < _CALM_SLOTS * players:  # a late answer to the survey is no new change
-            trial.surveyed_mean = belief.mean
-        elif shift > _SURVEY_SHIFT * (highest - lowest) + _STANDARD_ERRORS * noise[run].deviation + TOLERANCE:
+        margin = _SURVEY_SHIFT * (highest - lowest) + _STANDARD_ERRORS * noise[run].deviation + TOLERANCE
+        overtook = plan.revisiting and favourite == level[run] and belief.mean > plan.mean_before + margin
+        plan.revisiting = False
+        if calm_slots < _CALM_SLOTS * players and not overtook:
+            trial.surveyed_mean = belief.mean  # a late answer to the survey is no new change
+        elif overtook or shift > margin:
             for candidate in range(levels):
                 _start_trial(trials[run, candidate], players)
                 beliefs[run, candidate].count = 0
         elif calm_slots > _REVISIT_SLOTS * players:
             plan.revisits += 1 + ((plan.revisits + 1) % levels == favourite)
             untried = plan.revisits % levels
+            plan.revisiting, plan.mean_before = True, beliefs[run, untried].mean
             _start_trial(trials[run, untried], players)
         if trial.pairs_left == 0:
             level[run] = favourite if untried < 0 else untried
