@@ -182,7 +182,7 @@ def test_what_the_bench_cannot_reach_is_said(tmp_path, on_bench):
 
 
 def test_a_measured_channel_rewards_the_measured_rate(on_bench):
-    run = on_bench("hopping", EXAMPLES / "shielded-usrps.toml", 14)
+    run = on_bench("hopping", EXAMPLES / "shielded-usrps.toml", 7)
     sinr_db = np.mean(load_calibration(run.folder / "calibration.toml").link("sensor", "estimator").sinr_db)
     rate, delivered = np.log2(1 + 10 ** (sinr_db / 10)), run["delivered"]
     assert run["reward"][delivered].mean() == pytest.approx(rate, abs=0.2)

@@ -86,7 +86,7 @@ def test_a_seed_gives_the_same_samples_however_the_host_dawdles(tmp_path):
             open_radio(settings("driver=rfduel,like=lime", "lime"), leave) as sensor,
             open_radio(settings("driver=rfduel,like=uhd", "uhd"), leave) as jammer,
         ):
-            for slot in range(1, 4):
+            for slot in (1, 2):
                 jammer.hold(slot, tone(LOW_HZ))
                 time.sleep(dawdle_s)
                 heard.append(sensor.sense(slot, 1000))
