@@ -1,14 +1,13 @@
 import csv
-import json
-import subprocess
-import sys
 
 import numpy as np
 import pytest
 
 import rfduel
+from rfduel.cli.sweep import sweep as sweep_command
 from rfduel.folders import to_json
 from rfduel.sweeps.plan import parse_vary
+from tests.support import strict_json
 
 POLICIES = {"sensor.policy": ["pol", "random"]}
 MOVING = {
@@ -123,15 +122,14 @@ def test_two_classes_of_one_name_are_refused_and_options_keep_their_case(monkeyp
         parse_vary(["slots=1,2", "SLOTS=3"])
 
 
-def test_the_command_reports_infinite_errors_in_strict_json(tmp_path):
-    arguments = ["hopping", "--runs=8", "--set=slots=1500", "--set=jammer.pattern=[[1,1,1,1]]", "--json"]
-    command = [sys.executable, "-m", "rfduel", "sweep", *arguments, "--out", tmp_path]
-    done = subprocess.run(command, capture_output=True, text=True, check=True)
-    (case,) = json.loads(done.stdout, parse_constant=pytest.fail)
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_the_command_reports_infinite_errors_in_strict_json(tmp_path, capsys):
+    assignments = ["slots=1500", "jammer.pattern=[[1,1,1,1]]"]
+    sweep_command("hopping", "8", assignments=assignments, out=tmp_path, as_json=True)
+    (case,) = strict_json(capsys.readouterr().out)
     assert case["metrics"]["estimation_error"]["mean"] is None
     assert case["metrics"]["diverged"]["mean"] == 1
     assert "Learning curves" in (tmp_path / "report.html").read_text()
-    assert "Warning" not in done.stderr
 
 
 @pytest.mark.parametrize(
