@@ -21,7 +21,7 @@ def connect(address: str) -> Any:
     """A `distributed.Client`, to be closed by the caller."""
     try:
         from distributed import Client
-        from distributed.comm import get_address_host_port
+        from distributed.comm.addressing import get_address_host_port
     except ImportError:
         raise InputError("a scheduler needs Dask: pip install 'rfduel[cluster]'") from None
     try:
