@@ -51,7 +51,7 @@ class Adaptive(SensorPolicy):
 
     @property
     def periods(self) -> Ints:
-        """The period that each run believes in, or 0 for none."""
+        """The period for which each run has strong evidence, or 0 for none."""
         period = self._minds["period"]
         return np.where(self._minds["trusted"] & (period == self._minds["certain_period"]), period, 0)
 

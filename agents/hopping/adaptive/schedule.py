@@ -97,9 +97,9 @@ def review(mind: Record, tables: Tables, scratch: Tables) -> float:
     span = mind.slot - first + 1
     mind.review_slot = mind.slot + 2 + span // 16
     held, best_period = -math.inf, mind.period
+    # A table that works keeps the sensor clear of the jammer, and then any period fits the history.
+    proven = mind.trusted and first > mind.start_slot
     if mind.period:
-        # A table that works keeps the sensor clear of the jammer, and then any period fits the history.
-        proven = mind.trusted and first > mind.start_slot
         held = (_PROVEN_LOG_ODDS if proven else _log_prior(mind, mind.period)) + _held_evidence(mind, first)
     best = held
     likeliest, next_likeliest = _suggest_periods(mind, span)
@@ -111,8 +111,9 @@ def review(mind: Record, tables: Tables, scratch: Tables) -> float:
     if span == HISTORY_SLOTS:
         _scale_agreement(mind, 0.9)
     margin = best - (_PROVEN_LOG_ODDS if proven else 0.0) - _CERTAIN_LOG_ODDS
+    # One too long to have come round forecasts the usual share of clear slots, so it must beat that.
     # Any period fits a channel that is always clear, so it must beat a period of 1 as well.
-    unproven = margin > 0.0 and best_period != mind.certain_period
+    unproven = margin > 0.0 and best_period != mind.certain_period and margin > _usual_evidence(mind, first)
     if unproven and margin > _replay(mind, scratch, np.int64(1), first, np.bool_(False)):
         mind.certain_period = best_period
     if best == held:
@@ -231,6 +232,20 @@ def _held_evidence(mind: Record, first_slot: int) -> float:
     for slot in range(first_slot, mind.slot + 1):
         if mind.channel[place(slot)] != NO_CHANNEL:
             evidence, product = _multiply(evidence, product, np.float64(mind.periodic_odds[place(slot)]))
+    return evidence + math.log(product)
+
+
+@subkernel
+def _usual_evidence(mind: Record, first_slot: int) -> float:
+    """The log odds with which the share of clear slots so far would have forecast it."""
+    evidence, product, seen, clear = 0.0, 1.0, 0.0, 0.0
+    for slot in range(first_slot, mind.slot + 1):
+        at = place(slot)
+        if mind.channel[at] != NO_CHANNEL:
+            usual, outcome = _share(clear, seen), mind.outcome[at]
+            odds = likelihood(mind, usual, outcome) / mind.aperiodic_likelihood[at]
+            evidence, product = _multiply(evidence, product, odds)
+            seen, clear = seen + 1, clear + posterior(mind, usual, outcome)
     return evidence + math.log(product)
 
 

@@ -69,8 +69,9 @@ def test_long_periods_and_many_channels(period, channels, hint):
     assert missed[3000:].mean() < 0.06  # 0.4 without the period
 
 
-def test_it_reports_no_period_where_there_is_none():
-    policy = adaptive(8)
+@pytest.mark.parametrize("hint", [None, 4096])
+def test_it_reports_no_period_where_there_is_none(hint):
+    policy = adaptive(8, hint)
     regrets(policy, drawn_pattern(1500, 8), range(1, 1500))
     assert not policy.periods.any()
 
