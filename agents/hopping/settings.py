@@ -123,6 +123,13 @@ class HoppingSettings(GameSettings, kw_only=True):
                     f"jammer.pattern[{phase}]",
                     f"has {len(row)} entries, but channels.mean has {self.channels.count} channels",
                 )
+        longest_dwell = MAX_PERIOD // self.channels.count
+        if self.jammer.kind == "sweep" and self.jammer.dwell_slots > longest_dwell:
+            raise SettingError(
+                "jammer.dwell_slots",
+                f"must be at most {longest_dwell:,} with {self.channels.count} channels, "
+                f"for a period of at most {MAX_PERIOD:,}",
+            )
 
     @property
     def roles(self) -> list[str]:

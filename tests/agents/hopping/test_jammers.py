@@ -141,3 +141,10 @@ def test_a_run_meets_the_same_adversary_alone_in_a_batch_and_on_samples(name):
 def test_a_range_of_shares_must_rise():
     with pytest.raises(InputError, match=r"jammer\.share: a range is \[lowest, highest\]"):
         load_scenario("hopping", {"jammer.share": [0.6, 0.2]})
+
+
+def test_a_sweep_may_not_outlast_the_longest_period():
+    sweep = {"jammer.kind": "sweep", "jammer.dwell_slots": 1024}
+    load_scenario("hopping", sweep)
+    with pytest.raises(InputError, match=r"jammer\.dwell_slots: must be at most 1,024 with 4 channels"):
+        load_scenario("hopping", sweep | {"jammer.dwell_slots": 1025})
