@@ -37,8 +37,8 @@ def tournament(
     register_plugins(plugins)
     with working("runs") as progress:
         result = play.tournament(
-            _names(policies),
-            _names(conditions),
+            policies or (),
+            conditions or (),
             parse_overrides(assignments or ()),
             runs=runs,
             seed=seed,
@@ -49,10 +49,6 @@ def tournament(
         print_json(result.summary)
     else:
         _print_tables(result)
-
-
-def _names(lists: list[str] | None) -> list[str]:
-    return [name for names in lists or () for name in names.split(",")]
 
 
 def _print_tables(result: "Tournament") -> None:

@@ -5,21 +5,23 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import psutil
 
+from rfduel.agents.game import MAX_SEED
 from rfduel.agents.hopping.catalogue import GENIE, SENSOR_POLICIES
 from rfduel.backends import Setup
 from rfduel.core.errors import InputError
 from rfduel.core.settings import read_toml, suggest
-from rfduel.scenario import load_scenario
+from rfduel.policies.registry import with_policy_names
+from rfduel.scenario import HoppingScenario, load_scenario
 from rfduel.sweeps.batch import Batch
 from rfduel.sweeps.ledger import Ledger
 from rfduel.sweeps.local import LocalPool
 from rfduel.sweeps.statistics import Estimate, summarise
-from rfduel.tournaments.family import CONDITIONS, Overrides, shapes
+from rfduel.tournaments.family import CHANNEL_COUNTS, CONDITIONS, shapes
 
 MAX_RUNS = 10_000
 METRICS = ("regret", "delivered", "estimation_error", "longest_outage")
@@ -52,8 +54,8 @@ class Tournament:
 
 
 def tournament(
-    policies: Sequence[str] = (),
-    conditions: Sequence[str] = (),
+    policies: str | type | Sequence[str | type] = (),
+    conditions: str | Sequence[str] = (),
     overrides: Mapping[str, Any] | None = None,
     *,
     runs: int = 208,
@@ -63,27 +65,33 @@ def tournament(
 ) -> Tournament:
     """By default every built-in policy meets every condition. `runs` is rounded up to a multiple of 13.
 
-    `overrides` apply to every game, over the condition's settings and the textbook learners' tuning.
+    A policy is a name or a class of your own. `overrides` apply to every game, over the condition's
+    settings and the textbook learners' tuning.
     """
-    policies = _distinct(policies) or [name for name in SENSOR_POLICIES if name != GENIE]
-    conditions = _distinct(conditions) or list(CONDITIONS)
+    names = _distinct(with_policy_names(policies)) or [name for name in SENSOR_POLICIES if name != GENIE]
+    conditions, overrides = _distinct(conditions) or list(CONDITIONS), overrides or {}
     for condition in conditions:
         if condition not in CONDITIONS:
             raise InputError(f"unknown condition {condition!r}; {suggest(condition, CONDITIONS)}")
     if not 1 <= runs <= MAX_RUNS:
         raise InputError(f"runs must be from 1 to {MAX_RUNS:,}, got {runs:,}")
-    if seed < 0:
-        raise InputError(f"seed must be at least 0, got {seed}")
+    each = math.ceil(runs / len(CHANNEL_COUNTS))
+    highest_seed = MAX_SEED + 1 - each * len(CHANNEL_COUNTS)
+    if not 0 <= seed <= highest_seed:
+        raise InputError(f"seed must be from 0 to {highest_seed:,}, got {seed:,}")
     family, tuning = shapes(seed), read_toml(Path(__file__).with_name("tuning.toml"))
-    each = math.ceil(runs / len(family))
-    cells, batches = list(itertools.product(conditions, policies)), []
+    cells, batches = list(itertools.product(conditions, names)), []
     for case, (condition, policy) in enumerate(cells):
         tuned = {f"sensor.{key}": value for key, value in tuning[condition].get(policy, {}).items()}
         for index, shape in enumerate(family):
-            settings: Overrides = (
-                {"seed": seed, "sensor.policy": policy} | tuned | CONDITIONS[condition](shape)
+            settings = tuned | CONDITIONS[condition](shape)
+            scenario = load_scenario(
+                shape.tables(), {"seed": seed, "sensor.policy": policy, **settings, **overrides}
             )
-            scenario = load_scenario(shape.tables(), {**settings, **(overrides or {})})
+            if (scenario.seed, cast(HoppingScenario, scenario).sensor.policy) != (seed, policy):
+                raise InputError(
+                    "a tournament sets `seed` and `sensor.policy` itself: use --seed and --policy"
+                )
             batches.append(Batch(Setup(scenario=scenario), case, index * each, each))
     ledger = Ledger(batches, None, progress)
     LocalPool(ledger, workers or psutil.cpu_count() or 1).play()
@@ -91,8 +99,10 @@ def tournament(
     for case, own in itertools.groupby(batches, lambda batch: batch.case):
         parts = [ledger.results[batch.name].columns for batch in own]
         columns[cells[case]] = {name: np.concatenate([part[name] for part in parts]) for name in METRICS}
-    return Tournament(conditions, policies, each * len(family), columns)
+    return Tournament(conditions, names, each * len(family), columns)
 
 
-def _distinct(names: Iterable[str]) -> list[str]:
-    return list(dict.fromkeys(name.strip().lower() for name in names))
+def _distinct(names: str | Iterable[str]) -> list[str]:
+    """A text may hold several names, with commas between them."""
+    text = names if isinstance(names, str) else ",".join(names)
+    return list(dict.fromkeys(filter(None, (name.strip().lower() for name in text.split(",")))))

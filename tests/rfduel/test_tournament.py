@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 
+import rfduel
+from rfduel.agents.game import MAX_SEED
 from rfduel.core.errors import InputError
 from rfduel.scenario import load_scenario
 from rfduel.tournaments.family import CONDITIONS, shapes
@@ -37,6 +39,25 @@ def test_an_instance_can_be_played_again_alone():
     assert result.columns["markov", "pol"]["regret"][7] == metrics["regret"][0]
 
 
+def test_a_policy_may_be_a_class_and_a_name_may_stand_alone():
+    class FirstChannel(rfduel.SensorPolicy):
+        def choose(self, slot):
+            return 0
+
+    result = tournament([FirstChannel, "pol,"], "markov", SHORT, runs=13, workers=1)
+    assert list(result.columns) == [("markov", "firstchannel"), ("markov", "pol")]
+
+
+def test_baselines_are_told_the_cycle_that_escapes_a_follower():
+    told, untold = (
+        tournament("ucb", "follower-8", {"slots": 1000} | more, runs=13, workers=1)
+        .estimate("follower-8", "ucb")
+        .mean
+        for more in ({}, {"sensor.period": 12})
+    )
+    assert told < untold / 2
+
+
 def test_overrides_outrank_the_tuning():
     tuned, bold = (
         tournament(["ucb"], ["iid"], SHORT | more, runs=13, workers=1).estimate("iid", "ucb").mean
@@ -51,7 +72,10 @@ def test_overrides_outrank_the_tuning():
         ({"policies": ["adaptiv"]}, "did you mean 'adaptive'"),
         ({"conditions": ["markof"]}, "did you mean 'markov'"),
         ({"runs": 0}, "runs must be from 1"),
-        ({"seed": -1}, "seed must be at least 0"),
+        ({"seed": -1}, "seed must be from 0"),
+        ({"seed": MAX_SEED}, "seed must be from 0"),
+        ({"overrides": {"Sensor.Policy": "pol"}}, "use --seed and --policy"),
+        ({"overrides": {"seed": 2}}, "use --seed and --policy"),
     ],
 )
 def test_bad_input_is_refused(options, message):
@@ -85,7 +109,8 @@ def test_the_command_prints_a_table_or_json():
         *[(name, 0.10, 0.50) for name in ("false-alarms-1", "false-alarms-5", "sweep", "hidden")],
         *[(name, 0.25, 0.40) for name in ("clean", "pattern-switch", "means-change", "all-faults")],
         ("feedback-loss", 0.45, 0.35),
-        *[(name, 0.10, 0.20) for name in ("wrong-period", "period-change", "follower", "follower-8")],
+        *[(name, 0.10, 0.20) for name in ("wrong-period", "period-change", "follower")],
+        ("follower-8", 0.10, 0.60),  # told the cycle that escapes it, the textbook learners come close
         *[(name, 0.45, 0.50) for name in ("drift-200", "drift-2000")],
         ("markov", 0.35, 0.70),
         ("iid", 0.55, 1.10),

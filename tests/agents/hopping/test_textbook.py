@@ -28,8 +28,7 @@ def teach(policy, slot, channel, reward, outcome=ACKNOWLEDGED):
 def smpybandits(monkeypatch):
     """Imports one policy's module alone: the whole package needs an older scipy."""
     package = importlib.util.find_spec("SMPyBandits")
-    if package is None:
-        pytest.skip("SMPyBandits is not installed")
+    assert package, "SMPyBandits is not installed; `make test` installs it"
     folder = f"{package.submodule_search_locations[0]}/Policies"
     monkeypatch.syspath_prepend(folder)
     yield importlib.import_module
