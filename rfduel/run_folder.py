@@ -61,16 +61,17 @@ class RunFolder:
     def note_processes(self, processes: dict[str, int]) -> None:
         write_json(self.path / _PROCESSES_FILE, processes)
 
-    def finish(self, **fields: Any) -> Run:
+    def finish(self, status: str, **fields: Any) -> Run:
         """Turn the journal into Parquet. Until all of that is done the folder opens from the journal."""
         self.journal.close()
         (self.path / _PROCESSES_FILE).unlink(missing_ok=True)
-        self.note(**fields, elapsed_s=round(time.monotonic() - self._started_s, 3))
+        meanwhile = "incomplete" if status == "complete" else status  # "complete" promises the tables
+        self.note(status=meanwhile, **fields, elapsed_s=round(time.monotonic() - self._started_s, 3))
         journal = self.path / JOURNAL_FILE
         for table in (SLOTS, PROBABILITIES):
             batches = (columns_of(records, table) for records in read_journal(journal))
             write_parquet(self.path / f"{table}.parquet", batches)
-        self.note(**score_journal(journal, self._scenario), versions=versions())
+        self.note(status=status, **score_journal(journal, self._scenario), versions=versions())
         journal.unlink()
         return Run(self.path, self._scenario, self.summary)
 
