@@ -36,6 +36,7 @@ PATIENT_TIMEOUT_S = 120.0
 """For an agent that is starting or compiling."""
 _WATCH_INTERVAL_MS = 100
 _REPEAT_INTERVAL_S = 1.0
+_send_frame = zmq.backend.Socket.send  # without the wrapper for draft sockets
 _MORE = int(zmq.SNDMORE)  # pyzmq's flag enums cost a microsecond each time
 
 
@@ -143,13 +144,15 @@ class Switchboard:
         return [self._await(line) for line in lines]
 
     def send(self, identity: bytes, message: bytes) -> None:
-        self.socket.send(identity, _MORE)
-        self.socket.send(message)
+        _send_frame(self.socket, identity, _MORE)
+        _send_frame(self.socket, message)
 
     def receive(self) -> tuple[bytes, bytes]:
         """The next message and its sender. Raises `zmq.Again` after a short wait."""
-        frames = self.socket.recv_multipart()
-        return frames[0], frames[-1]
+        identity = self.socket.recv()
+        if identity in self._callers:
+            return identity, self.socket.recv()  # any further frames then come as if from a stranger
+        return identity, self.socket.recv_multipart()[-1] if self.socket.rcvmore else b""
 
     def _caller(self, line: _Line, phase: Phase) -> Callable[..., Any]:
         call_type, decode_answer = phase.call, decoder(phase.result).decode
