@@ -39,7 +39,7 @@ LARGE = [
     "run wide.toml --slots 5000",
     "run wide.toml --slots 50000",
     "run wide.toml --slots 500 --backend iq",
-    "sweep wide.toml --slots 5000 --runs 200 --set sensor.policy=pol",
+    "sweep wide.toml --runs 200 --set sensor.policy=pol",
     "run crowd.toml",
     "solve crowd.toml",
     "sweep crowd.toml --runs 200",
@@ -73,8 +73,8 @@ def write_inputs(folder: Path) -> None:
             "random_layout": {"eavesdroppers": eavesdroppers},
         }
         (folder / f"{name}.toml").write_text(tomli_w.dumps(crowd))
-    noise = draw.normal(127.5, 8, 10**7).round().astype(np.uint8).tobytes()
-    for name, copies in (("200MB", 20), ("2GB", 200)):
+    noise = draw.normal(127.5, 8, 10**6).round().astype(np.uint8).tobytes()
+    for name, copies in (("200MB", 200), ("2GB", 2000)):
         with (folder / f"{name}.cu8").open("wb") as file:
             file.writelines([noise] * copies)
 

@@ -9,4 +9,5 @@ def cause_of_death(status: int) -> str:
     >>> cause_of_death(-9), cause_of_death(1)
     ('killed by SIGKILL', 'exit status 1')
     """
-    return f"killed by {signal.Signals(-status).name}" if status < 0 else f"exit status {status}"
+    names = {number.value: number.name for number in signal.Signals}
+    return f"killed by {names.get(-status, f'signal {-status}')}" if status < 0 else f"exit status {status}"

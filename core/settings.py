@@ -16,6 +16,7 @@ from typing import Annotated, Any, Literal, NewType, TypeVar, Union, cast, get_a
 import msgspec
 
 from rfduel.core.errors import InputError
+from rfduel.core.paths import typed_path
 from rfduel.core.toml_errors import explain_syntax, find_decimal_comma
 
 MAX_FILE_BYTES = 16 * 2**20  # holds the largest scenario that the other limits allow
@@ -135,10 +136,12 @@ def _read(value: Any, annotation: Any, key: str, folder: Path) -> Any:
         _check_length(len(value), limits, key)
         return [_read(item, arguments[0], f"{key}[{index}]", folder) for index, item in enumerate(value)]
     if origin is dict:
-        return {
-            _read(name, arguments[0], key, folder): _read(item, arguments[1], _join(key, name), folder)
-            for name, item in value.items()
-        }
+        items = {}
+        for written, item in value.items():
+            if (name := _read(written, arguments[0], key, folder)) in items:
+                raise SettingError(_join(key, name), "given twice, in different letter case")
+            items[name] = _read(item, arguments[1], _join(key, written), folder)
+        return items
     if shape is dict:
         return _read_struct(value, kind, key, folder)
     if origin is Literal:
@@ -149,7 +152,7 @@ def _read(value: Any, annotation: Any, key: str, folder: Path) -> Any:
     if kind is Name:
         return value.strip().lower()
     if kind is FilePath:
-        return str((folder / Path(value.replace("\\", "/")).expanduser()).absolute())
+        return str((folder / typed_path(value.replace("\\", "/"))).absolute())
     if shape is str:
         return value
     number = _read_number(value, kind, key)

@@ -8,6 +8,7 @@ from rfduel.core.errors import RunError
 from rfduel.radio.port import PortTraits
 
 _LONGEST_REST_S = 0.005
+_HUNG_S = 60.0  # longer than any driver's own timeout
 
 
 class Pump:
@@ -30,8 +31,10 @@ class Pump:
 
     def __enter__(self) -> None:
         self._wanted = True
-        self._turn.acquire()
+        taken = self._turn.acquire(timeout=_HUNG_S)
         self._wanted = False
+        if not taken:
+            raise RunError(f"The driver has hung in the {self._thread.name}.")
         if self._failure:
             self._turn.release()
             raise self._failure

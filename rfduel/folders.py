@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from rfduel.core.errors import InputError
+from rfduel.core.paths import typed_path
 
 
 def claim_folder(out: str | PathLike[str] | None, stem: str, first_file: str) -> Path:
@@ -16,7 +17,7 @@ def claim_folder(out: str | PathLike[str] | None, stem: str, first_file: str) ->
     try:
         if out is None:
             return _claim(_new_folder(Path("runs", f"{stem}-{time.strftime('%Y%m%d-%H%M%S')}")), first_file)
-        folder = Path(out).expanduser()
+        folder = typed_path(out)
         if any("\ud800" <= letter <= "\udfff" for letter in str(folder.absolute())):
             raise InputError(f"{str(folder)!r} is not valid UTF-8; choose another --out")
         folder.mkdir(parents=True, exist_ok=True)

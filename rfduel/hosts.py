@@ -37,12 +37,18 @@ class Remote:
 
     def check(self, roles: Sequence[str]) -> tuple[str, KeyFile]:
         """The endpoint and the key. Raises `InputError` for anything wrong."""
+        _check_patience(self.patience_s)
         if isinstance(self.roles, str):
             raise InputError(f"the remote roles must be a list, as in [{self.roles!r}]")
         for role in self.roles:
             if role not in roles:
                 raise InputError(f"this scenario has no role {role!r}; {suggest(role, roles)}")
         return tcp_endpoint(self.listen), read_key(Path(self.keys), "conductor")
+
+
+def _check_patience(patience_s: float) -> None:
+    if not 0 < patience_s <= 3600:
+        raise InputError(f"--patience-s must be above 0 and at most 3,600, got {patience_s}")
 
 
 def tcp_endpoint(address: str) -> str:
@@ -79,6 +85,7 @@ def join(
     from rfduel.match import build_agent
     from rfduel.scenario import read_scenario
 
+    _check_patience(patience_s)
     role = role.lower()
     uplink = Uplink(tcp_endpoint(conductor), read_key(Path(keys), "agent"), wait_s, patience_s)
     with closing(uplink), ExitStack() as stack:

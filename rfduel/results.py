@@ -11,6 +11,7 @@ import msgspec
 import numpy as np
 
 from rfduel.core.errors import InputError
+from rfduel.core.paths import typed_path
 from rfduel.core.settings import suggest
 from rfduel.journal import count_journal, read_journal
 from rfduel.scenario import Scenario, game_of, read_scenario
@@ -76,7 +77,7 @@ class Run:
 
 def open_run(folder: str | PathLike[str]) -> Run:
     """Open a run folder. One whose run was killed opens too, with the slots that were played."""
-    folder = Path(folder).expanduser().absolute()
+    folder = typed_path(folder).absolute()
     path = folder / SUMMARY_FILE
     try:
         summary = msgspec.json.decode(path.read_bytes().decode("utf-8-sig"), type=dict[str, Any])

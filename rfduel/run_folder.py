@@ -12,12 +12,13 @@ from rfduel.backends import Setup
 from rfduel.core.settings import to_toml
 from rfduel.folders import claim_folder, write_json
 from rfduel.journal import JournalWriter, count_journal, read_journal
-from rfduel.policies.lift import users_policy
+from rfduel.policies.lift import has_users_policy
 from rfduel.results import FORMAT_VERSION, JOURNAL_FILE, SCENARIO_FILE, SUMMARY_FILE, Run, score_journal
 from rfduel.scenario import game_name
 from rfduel.tables import PROBABILITIES, SLOTS, columns_of, write_parquet
 
 _PROCESSES_FILE = "processes.json"
+_KEEP = "# What this run played, which its report relies on. Change a copy, not this file.\n"
 _FIRST_FILES = (SCENARIO_FILE, SUMMARY_FILE, JOURNAL_FILE, _PROCESSES_FILE)
 _LIBRARIES = ("numpy", "scipy", "numba", "msgspec", "zmq", "pyarrow")
 
@@ -25,7 +26,7 @@ _LIBRARIES = ("numpy", "scipy", "numba", "msgspec", "zmq", "pyarrow")
 class RunFolder:
     def __init__(self, setup: Setup, out: str | PathLike[str] | None) -> None:
         self._scenario, self._started_s = setup.scenario, time.monotonic()
-        game, text = game_name(setup.scenario), to_toml(setup.scenario)
+        game, text = game_name(setup.scenario), _KEEP + to_toml(setup.scenario)
         self.path = claim_folder(out, game, SCENARIO_FILE)
         self.summary: dict[str, Any] = {
             "format": FORMAT_VERSION,
@@ -41,7 +42,7 @@ class RunFolder:
         }
         if setup.elsewhere:
             self.summary["remote"] = list(setup.elsewhere)
-        if any(users_policy(setup.scenario, role) for role in setup.scenario.roles):
+        if has_users_policy(setup.scenario):
             self.summary["plugins"] = [
                 {"file": plugin.path, "sha256": plugin.sha256} for plugin in setup.plugins
             ]

@@ -1,7 +1,6 @@
 """Plays one run into a run folder."""
 
 import contextlib
-import math
 from collections.abc import Callable, Iterator, Mapping
 from os import PathLike
 from pathlib import Path
@@ -46,8 +45,9 @@ def run(
     `InputError` before anything starts. A run that fails raises `RunError`, and keeps its slots.
     """
     given = {key: value for key, value in (("seed", seed), ("slots", slots)) if value is not None}
-    if slot_s is not None and not 0 < slot_s < math.inf:
-        raise InputError(f"the slot duration must be above 0 s, got {slot_s}")
+    for option, seconds in (("--slot-s", slot_s), ("--stall-s", stall_s)):
+        if seconds is not None and not 1e-6 <= seconds <= 86_400:
+            raise InputError(f"{option} must be from a microsecond to a day, got {seconds}")
     setup = Setup(
         scenario=load_scenario(scenario, {**(overrides or {}), **given}),
         backend=backend.lower(),

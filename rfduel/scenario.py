@@ -17,6 +17,7 @@ from rfduel.agents.hopping.settings import HoppingSettings
 from rfduel.agents.secrecy.settings import SecrecySettings
 from rfduel.core.arrays import Ints
 from rfduel.core.errors import InputError
+from rfduel.core.paths import typed_path
 from rfduel.core.settings import SettingError, Settings, read_settings, read_toml, suggest, to_tables
 from rfduel.policies.lift import lift, users_policy
 from rfduel.policies.registry import with_policy_names
@@ -176,7 +177,7 @@ def _override(tables: dict[str, Any], key: str, value: Any) -> None:
         if not isinstance(tables, dict):
             raise SettingError(key, f"{name} is a value, not a table; set all of it")
     if key.lower() == "jammer.recording" and isinstance(value, str | PathLike):
-        value = str(Path(value).expanduser().absolute())  # typed here, so not relative to the scenario file
+        value = str(typed_path(value).absolute())  # typed here, so not relative to the scenario file
     tables[leaf if free and parents else _as_written(tables, leaf)] = value
 
 

@@ -19,7 +19,6 @@ class Profile:
     name: str
     transmits: bool = True
     half_duplex: bool = False
-    adc_bits: int = 8
     clock_ppm: float = 50.0
 
     tx_gain_db: tuple[float, float] | None = None
@@ -71,7 +70,6 @@ PROFILES = {
     for profile in (
         Profile(
             name="uhd",
-            adc_bits=12,
             clock_ppm=2.5,
             tx_gain_db=(0.0, 89.75),
             max_output_dbm=20.0,
@@ -109,7 +107,6 @@ PROFILES = {
         ),
         Profile(
             name="pluto",
-            adc_bits=12,
             clock_ppm=25.0,
             tx_gain_db=(0.0, 89.0),
             max_output_dbm=10.0,
@@ -124,7 +121,6 @@ PROFILES = {
         ),
         Profile(
             name="bladerf",
-            adc_bits=12,
             clock_ppm=2.5,
             tx_gain_db=(-23.75, 66.0),
             max_output_dbm=8.0,
@@ -138,7 +134,6 @@ PROFILES = {
         ),
         Profile(
             name="lime",
-            adc_bits=12,
             clock_ppm=4.0,
             tx_gain_db=(-12.0, 64.0),
             max_output_dbm=20.0,

@@ -48,8 +48,8 @@ class Episodes:
         if "sensor" in self.roles:  # its own policy is never asked, so spare building a large one
             loaded = load_scenario(loaded, {"sensor.policy": "random"})
         path = None if bench is None else str(Path(bench).absolute())
-        self._setup = Setup(scenario=loaded, backend=backend, bench=path, armed=arm)
-        opened = open_backend(backend)
+        self._setup = Setup(scenario=loaded, backend=backend.lower(), bench=path, armed=arm)
+        opened = open_backend(self._setup.backend)
         opened.check(self._setup)
         self._on_radios = opened.timed
         if runs > 1 and (self._on_radios or not inline):

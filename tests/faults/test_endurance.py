@@ -1,5 +1,6 @@
 """Long runs keep their memory flat, and runs side by side leave each other alone."""
 
+import signal
 import subprocess
 import time
 
@@ -57,3 +58,22 @@ def test_eight_runs_at_once_do_not_disturb_each_other(tmp_path):
     assert [run.wait(240) for run in runs] == [0] * 8
     folders = sorted(map(rfduel.open_run, (tmp_path / "runs").iterdir()), key=lambda run: run.scenario.seed)
     assert [run["reward"].tolist() for run in folders] == play("hopping", runs=8)[0]["reward"].T.tolist()
+
+
+def test_a_recorded_run_opens_after_sigkill_of_everything(tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path.parent))  # nobody is left to remove the sockets
+    with endless_run(tmp_path, "hopping", "--backend", "iq", "--record-iq", "--slot-s", 0.02) as (
+        conductor,
+        _,
+    ):
+        time.sleep(2)
+        family = [psutil.Process(conductor.pid), *psutil.Process(conductor.pid).children(recursive=True)]
+        for number in (signal.SIGSTOP, signal.SIGKILL):  # so that none sees another go
+            for process in family:
+                process.send_signal(number)
+    run = rfduel.open_run(tmp_path)
+    assert run.summary["status"] == "incomplete"
+    for replay in rfduel.replay(tmp_path).values():
+        assert replay.difference is None
+        assert replay.slots >= run["slot"][-1] - 50  # all but the last second
+    assert "Waterfall" in rfduel.write_report(tmp_path).read_text()
