@@ -61,3 +61,5 @@ def _reading(path: Path) -> Iterator[None]:
         raise InputError(f"{path} is truncated or damaged, or is not a SigMF archive.") from None
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
+    except RuntimeError as error:  # zipfile's word for a password, or for the Deflate64 of Windows
+        raise InputError(f"Cannot read {path}: {error}. Unpack it first.") from None

@@ -47,7 +47,7 @@ def parse_metadata(text: bytes, name: str) -> Metadata:
     """Decode the JSON of the file called `name`."""
     try:
         return msgspec.json.decode(text.decode("utf-8-sig", "replace"), type=Metadata, strict=False)
-    except msgspec.DecodeError as error:
+    except (msgspec.DecodeError, RecursionError) as error:
         raise InputError(f"{name} is not SigMF metadata: {error}.") from None
 
 

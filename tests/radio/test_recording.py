@@ -2,6 +2,7 @@ import hashlib
 import json
 import shutil
 import tracemalloc
+import zipfile
 
 import numpy as np
 import pytest
@@ -90,6 +91,21 @@ def test_compressed_archives_with_and_without_data(tmp_path, kind, extension):
     shutil.move(shutil.make_archive(tmp_path / "packed", kind, tmp_path, "in"), archive)
     with pytest.raises(InputError, match="no data file"):
         open_recording(archive)
+
+
+@pytest.mark.parametrize(("field", "value"), [("flag_bits", 1), ("compress_type", 9)])
+def test_a_zip_with_a_password_or_deflate64_is_refused(tmp_path, field, value):
+    with zipfile.ZipFile(tmp_path / "packed.sigmf.zip", "w") as archive:
+        archive.write(write_pair(tmp_path), "take.sigmf-meta")
+        setattr(archive.filelist[0], field, value)
+    with pytest.raises(InputError, match="Unpack it first"):
+        open_recording(tmp_path / "packed.sigmf.zip")
+
+
+def test_metadata_that_is_nested_without_end_is_refused(tmp_path):
+    (meta := write_pair(tmp_path)).write_text('{"other": ' + "[" * 100_000)
+    with pytest.raises(InputError, match="not SigMF metadata"):
+        open_recording(meta)
 
 
 def test_captures_with_headers_in_a_named_dataset(tmp_path):
