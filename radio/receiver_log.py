@@ -5,6 +5,7 @@ found has another.
 """
 
 import math
+import sys
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
@@ -39,11 +40,18 @@ class ReceiverLog:
         )
         self._burst_samples = Modem(spec.plan, spec.payload_bytes, spec.preamble).window_samples
         self._most_samples = spec.signal.record_megabytes * 10**6 // _SAMPLE_BYTES
-        self._slot = 0
+        self._slot, self._full = 0, False
 
     def add(self, task: Task, slot: int, window: Samples | None, decision: Decision) -> None:
         writer, start = self._writer, self._writer.samples
-        if slot != self._slot and start >= self._most_samples:
+        if not self._full and slot != self._slot and start >= self._most_samples:
+            self._full = True
+            print(
+                f"rfduel: {writer.data_path.name} has reached signal.record_megabytes, "
+                f"and ends with slot {self._slot}.",
+                file=sys.stderr,
+            )
+        if self._full:
             return
         self._slot = slot
         if window is not None:
