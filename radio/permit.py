@@ -86,7 +86,10 @@ class Gate:
         self._lease = int(permit.lease_s * sample_rate)
         self._slot, self._left = -1, 0
         self._expiry = time.monotonic() + permit.time_limit_s
-        self._log = Path(permit.log_path).open("ab", buffering=0)  # noqa: SIM115
+        try:
+            self._log = Path(permit.log_path).open("ab", buffering=0)  # noqa: SIM115
+        except OSError as error:
+            raise self._refusal(f"its log {permit.log_path} cannot be opened: {error.strerror}") from error
 
     @property
     def expired(self) -> bool:
@@ -141,8 +144,10 @@ class Gate:
     ) -> None:
         who = (LOG_VERSION, time.time(), self._permit.role, self._slot)
         line = Transmission(*who, kind, samples, self._center_hz, self._gain_db, channels)
+        unwritten = msgspec.json.encode(line) + b"\n"
         try:
-            self._log.write(msgspec.json.encode(line) + b"\n")
+            while unwritten:  # a disk that fills takes part of a line, and fails only on the rest
+                unwritten = unwritten[self._log.write(unwritten) :]
         except OSError as error:
             raise self._refusal(f"its log cannot be written: {error.strerror}") from error
 

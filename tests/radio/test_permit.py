@@ -1,3 +1,4 @@
+import resource
 import time
 
 import msgspec
@@ -96,3 +97,19 @@ def test_nothing_passes_after_the_time_limit(log_path):
 def test_nothing_passes_that_cannot_be_logged():
     with pytest.raises(RunError, match="log cannot be written: No space"):
         gate("/dev/full").admit_burst(1, burst(HIGH_HZ))
+
+
+def test_a_log_that_cannot_be_opened_is_named(tmp_path):
+    with pytest.raises(RunError, match=r"absent/log cannot be opened"):
+        gate(tmp_path / "absent" / "log")
+
+
+def test_nothing_passes_on_half_a_line_of_log(log_path):
+    filling, limits = gate(log_path), resource.getrlimit(resource.RLIMIT_FSIZE)
+    samples = burst(HIGH_HZ)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (20, limits[1]))
+    try:
+        with pytest.raises(RunError, match="log cannot be written"):
+            filling.admit_burst(1, samples)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
