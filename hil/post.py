@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable
-from contextlib import ExitStack
 from pathlib import Path
 
 import msgspec
@@ -29,14 +28,15 @@ class Post:
         self._log, self._open_port = log, open_port
         self._faults: Counter[str] = Counter()
         self._watchdog: Watchdog | None = None
+        self._closed = False
         settings, permit = interlock.clear(role, log)
-        with ExitStack() as opened:
-            if permit or interlock.bench.radios[role].profile.tx_on_at_open:
-                self._watchdog = Watchdog(settings.device)
-                opened.callback(self._watchdog.dismiss)
+        if permit or interlock.bench.radios[role].profile.tx_on_at_open:
+            self._watchdog = Watchdog(settings.device)
+        try:
             self._open(settings, permit)
-            opened.callback(self._close_radio)
-            self._opened = opened.pop_all()
+        except BaseException:
+            self._dismiss_watchdog()
+            raise
 
     @property
     def station(self) -> Station:
@@ -60,9 +60,19 @@ class Post:
             self._watchdog.check()
 
     def close(self) -> dict[str, int]:
-        """Returns the counts of overflows, underflows and overruns."""
-        self._opened.close()
+        """Returns the counts of overflows, underflows and overruns.
+
+        If the shutdown is cut short, as by a second Ctrl-C, the watchdog stays to finish it.
+        """
+        if not self._closed:
+            self._closed = True
+            self._close_radio()
+            self._dismiss_watchdog()
         return dict(self._faults)
+
+    def _dismiss_watchdog(self) -> None:
+        if self._watchdog:
+            self._watchdog.dismiss()
 
     def _open(self, settings: RadioSettings, permit: Permit | None) -> None:
         self.radio = StreamDevice(self._open_port(self.interlock.bench, settings, permit), permit)

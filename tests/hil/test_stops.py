@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -99,6 +100,27 @@ def assert_the_time_limit_silences(folder, ether, backend):
 @pytest.mark.parametrize("check", [assert_an_exception_silences, assert_the_time_limit_silences])
 def test_a_stop_from_inside(tmp_path, ether, check):
     check(tmp_path, ether, "soapy")
+
+
+def test_the_watchdog_finishes_a_shutdown_that_was_cut_short(tmp_path, ether):
+    script = """
+import sys
+from pathlib import Path
+from rfduel.hil.interlock import Interlock
+from rfduel.hil.post import Post
+from rfduel.radio.soapy import port
+
+def interrupted(*_):
+    raise KeyboardInterrupt
+
+port.shut_down = interrupted
+interlock = Interlock.load(sys.argv[1], ["sensor", "estimator"], 4, armed=True)
+Post(interlock, "sensor", Path(sys.argv[2]), lambda _, *terms: port.SoapyPort(*terms)).close()
+"""
+    words = [sys.executable, "-P", "-c", script, write_bench(tmp_path, RADIOS), tmp_path / "log"]
+    errors = subprocess.run(words, capture_output=True, text=True, timeout=120).stderr
+    assert "KeyboardInterrupt" in errors
+    assert not ether.transmitting()
 
 
 def test_nothing_is_sent_without_the_watchdog(tmp_path, ether):
