@@ -17,6 +17,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from rfduel.core.children import cause_of_death
 from rfduel.core.errors import RunError
 from rfduel.core.places import socket_folder
 from rfduel.flowgraphs.install import python_command
@@ -108,9 +109,9 @@ class FlowgraphProcess:
                 with suppress(subprocess.TimeoutExpired):
                     self._child.wait(_EXIT_TIMEOUT_S)
                 status = self._child.returncode or 0
-                cause = f"killed by {signal.Signals(-status).name}" if status < 0 else f"exit status {status}"
                 last_words = self._log.strip().rpartition("\n")[2] if status else ""
-                raise self.error(f"died: {cause}" + f" ({last_words[-300:]})" * bool(last_words))
+                detail = f" ({last_words[-300:]})" if last_words else ""
+                raise self.error(f"died: {cause_of_death(status)}{detail}")
             if self._failure:
                 raise self.error(f"failed: {self._failure}")
 
@@ -137,10 +138,12 @@ class FlowgraphProcess:
         deadline, reply = time.monotonic() + self.timeout_s, b""
         while not reply.endswith(b"\n"):
             ready = select.select([self._control.fileno(), self._log_fd], [], [], STALL_S / 10)[0]
+            more = b""
             if self._control.fileno() in ready:
                 with suppress(ConnectionError):
-                    reply += self._control.recv(1 << 16)
-            elif time.monotonic() > deadline:
+                    more = self._control.recv(1 << 16)
+            reply += more
+            if not more and time.monotonic() > deadline:  # a closed socket is always ready
                 self.check()
                 raise self.error(f"has hung: it has not answered for {self.timeout_s:g} s")
             if self._log_fd in ready:
