@@ -8,19 +8,11 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from rfduel.core.errors import InputError
-from rfduel.core.settings import (
-    FilePath,
-    Name,
-    Positive,
-    SettingError,
-    Settings,
-    read_settings,
-    read_toml,
-    suggest,
-)
+from rfduel.core.settings import FilePath, Name, Positive, SettingError, Settings, suggest
+from rfduel.hil.files import load_file
 from rfduel.radio.soapy.profiles import PROFILES, VIRTUAL_DRIVER, Profile, join_args, parse_args, profile_for
 from rfduel.radio.soapy.tuning import RadioSettings
-from rfduel.sim.virtual.models import working_gains
+from rfduel.sim.virtual.models import ATTENUATION_DB, working_gains
 
 FORMAT_VERSION = 1
 LONGEST_TIME_LIMIT_S = 7 * 24 * 3600
@@ -29,7 +21,7 @@ _ROLES = ("sensor", "estimator", "jammer", "alice", "bob", "eavesdropper0")
 _LOWEST_FREQUENCY_HZ = 1e6
 _LOWEST_BAND_EDGE_HZ = 9e3
 _LOWEST_SAMPLE_RATE = 1e5
-_VIRTUAL_ATTENUATION_DB = 40.0
+_KNOWN_DRIVERS = {*PROFILES, "plutosdr", VIRTUAL_DRIVER}
 
 _Gain = Annotated[float, Meta(ge=-200, le=200)]
 _Frequency = Annotated[float, Meta(gt=0, le=1e12)]
@@ -48,9 +40,15 @@ class BenchRadio(Settings, kw_only=True):
 
     def __post_init__(self) -> None:
         try:
-            like = parse_args(self.device).get("like", "uhd")
+            args = parse_args(self.device)
         except InputError as error:
             raise SettingError("device", str(error)) from None
+        # SoapySDR heeds letter case, so "HackRF" is mended, but serials and other drivers stay as written.
+        names = {key: args[key].lower() for key in ("driver", "like") if key in args}
+        mended = args | {key: name for key, name in names.items() if name in _KNOWN_DRIVERS}
+        if mended != args:
+            self.device = join_args(mended)
+        like = mended.get("like", "uhd")
         if self.virtual and like not in PROFILES:
             raise SettingError("device", f"no virtual radio is like {like!r}; {suggest(like, PROFILES)}")
 
@@ -79,8 +77,6 @@ class Bench(Settings, kw_only=True):
     radios: dict[Name | str, BenchRadio]  # read as names, in any letter case
 
     def __post_init__(self) -> None:
-        if self.format != FORMAT_VERSION:
-            raise SettingError("format", f"is {self.format}, and this rfduel reads {FORMAT_VERSION}")
         _check_unit("band_hz", self.band_hz[1], _LOWEST_FREQUENCY_HZ, "Hz", "902e6 for 902 MHz")
         _check_unit("band_hz", self.band_hz[0], _LOWEST_BAND_EDGE_HZ, "Hz", "902e6 for 902 MHz")
         check_tuning(self.center_hz, self.sample_rate)
@@ -97,7 +93,7 @@ class Bench(Settings, kw_only=True):
     @property
     def virtual_attenuation_db(self) -> float:
         """What lies between its virtual radios."""
-        return _VIRTUAL_ATTENUATION_DB if self.attenuation_db is None else self.attenuation_db
+        return ATTENUATION_DB if self.attenuation_db is None else self.attenuation_db
 
     def radio_settings(self, role: str) -> RadioSettings:
         """A real radio transmits at its minimum unless told. A virtual one is set to work, within its cap."""
@@ -114,11 +110,7 @@ class Bench(Settings, kw_only=True):
 
 def load_bench(path: str | Path) -> Bench:
     """Read a bench file. This opens no device, and leaves the interlock's checks to the interlock."""
-    path = Path(path).expanduser()
-    try:
-        return read_settings(read_toml(path), Bench, path.parent)
-    except SettingError as error:
-        raise InputError(f"{path}: {error}") from None
+    return load_file(Path(path).expanduser(), Bench, FORMAT_VERSION)
 
 
 def built_in_bench(roles: Iterable[str]) -> Bench:
@@ -127,7 +119,7 @@ def built_in_bench(roles: Iterable[str]) -> Bench:
         containment="cabled",
         band_hz=[902e6, 928e6],
         center_hz=915e6,
-        attenuation_db=_VIRTUAL_ATTENUATION_DB,
+        attenuation_db=ATTENUATION_DB,
         radios={role: BenchRadio(device=f"driver={VIRTUAL_DRIVER},like=uhd") for role in roles},
     )
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from msgspec import field
 
-from rfduel.core.errors import InputError
-from rfduel.core.settings import SettingError, Settings, read_settings, read_toml
+from rfduel.core.settings import SettingError, Settings
+from rfduel.hil.files import load_file
 
 FORMAT_VERSION = 1
 CALIBRATION_FILE = "calibration.toml"
@@ -70,13 +70,7 @@ class Calibration(Settings, kw_only=True):
 
 
 def load_calibration(path: Path) -> Calibration:
-    tables = read_toml(path)
-    if (version := tables.get("format", FORMAT_VERSION)) != FORMAT_VERSION:
-        raise InputError(f"{path}: format: is {version!r:.40}, and this rfduel reads {FORMAT_VERSION}")
-    try:
-        return read_settings(tables, Calibration)
-    except SettingError as error:
-        raise InputError(f"{path}: {error}") from None
+    return load_file(path, Calibration, FORMAT_VERSION)
 
 
 def station_rows(calibration: Calibration) -> list[dict[str, Any]]:

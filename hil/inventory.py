@@ -5,18 +5,16 @@ from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 
 from rfduel.hil.bench import Bench, is_virtual
-from rfduel.radio.soapy.devices import find
-from rfduel.radio.soapy.profiles import join_args
+from rfduel.radio.soapy.discovery import find, name_of
 from rfduel.sim.virtual.clock import ClockKind
 from rfduel.sim.virtual.ether import virtual_ether
+from rfduel.sim.virtual.models import ATTENUATION_DB
 from rfduel.sim.virtual.wire import SOCKET_VARIABLE
-
-_NAMING_KEYS = ("driver", "like", "id", "serial", "uri", "addr", "hostname")
 
 
 def attached_devices() -> list[str]:
     """Every radio that SoapySDR finds, each named as a bench file would. Nothing is opened."""
-    return [join_args({key: found[key] for key in _NAMING_KEYS if found.get(key)}) for found in find()]
+    return [name_of(found) for found in find()]
 
 
 def bench_transmitters(bench: Bench) -> Iterator[str]:
@@ -27,7 +25,10 @@ def bench_transmitters(bench: Bench) -> Iterator[str]:
 
 
 def ether_for(
-    devices: Iterable[str], clock: ClockKind = "stepped", attenuation_db: float = 40.0, seed: int = 0
+    devices: Iterable[str],
+    clock: ClockKind = "stepped",
+    attenuation_db: float = ATTENUATION_DB,
+    seed: int = 0,
 ) -> AbstractContextManager[object]:
     """Virtual radios join the ether that is running, or else get one for the duration."""
     if SOCKET_VARIABLE in os.environ or not any(map(is_virtual, devices)):

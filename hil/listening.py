@@ -45,10 +45,11 @@ class Listening:
     def chunks(self, progress: Callable[[int, int], None] | None = None) -> Iterator[Samples]:
         """All but the junk at the start."""
         self._read(self._port.traits.rx_startup)
-        for done in range(0, self._total, _CHUNK):
-            yield self._read(min(_CHUNK, self._total - done))
+        for start in range(0, self._total, _CHUNK):
+            stop = min(start + _CHUNK, self._total)
+            yield self._read(stop - start)
             if progress:
-                progress(done, self._total)
+                progress(stop, self._total)
 
     def _read(self, wanted: int) -> Samples:
         samples, filled = np.empty(wanted, np.complex64), 0

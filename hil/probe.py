@@ -11,7 +11,15 @@ from rfduel.core.errors import RunError
 from rfduel.hil.calibration import Calibration, Link
 from rfduel.hil.interlock import MOST_CORRECTION_PPM
 from rfduel.hil.post import Post
-from rfduel.hil.sounding_signals import ATTEMPTS, Quiet, Tone, Train, measure_quiet, quiet_samples
+from rfduel.hil.sounding_signals import (
+    ATTEMPTS,
+    LOSING_SAMPLES,
+    Quiet,
+    Tone,
+    Train,
+    measure_quiet,
+    quiet_samples,
+)
 from rfduel.radio.modem import FULL_AMPLITUDE
 
 Signal = Literal["tone", "train"]
@@ -106,7 +114,7 @@ class Probe:
             if window is not None:
                 self._quiet = measure_quiet(self._plan, window)
                 return _decibels(self._quiet.noise_power)
-        raise RunError("its radio keeps losing samples. Lower sample_rate, or give it a USB port of its own.")
+        raise RunError(f"its radio {LOSING_SAMPLES}")
 
     def _link(self, source: str, window: Samples) -> Link | None:
         plan, sounded = self._plan, self._train.channels

@@ -11,7 +11,7 @@ from rfduel.agents.agent import Agent, Gather
 from rfduel.core.errors import RunError
 from rfduel.hil.calibration import Calibration, Station
 from rfduel.hil.probe import Collect, Describe, Heard, Hush, Judge, Listen, Retune, Send, Settle, Signal, Step
-from rfduel.hil.sounding_signals import ATTEMPTS
+from rfduel.hil.sounding_signals import ATTEMPTS, LOSING_SAMPLES
 from rfduel.radio.plan import ChannelPlan
 
 Pairs = dict[tuple[str, str], float]
@@ -76,17 +76,17 @@ class Sounding:
 
     def _sound(self, source: str, listeners: Sequence[str], signal: Signal) -> dict[str, Heard]:
         answers: dict[str, Heard] = {}
-        for attempt in range(ATTEMPTS + 1):
-            waiting = [role for role in listeners if role != source and role not in answers]
-            if not waiting:
-                return answers
-            if attempt < ATTEMPTS:
-                for _ in range(2):  # the first starts receivers, which must not count as latency
-                    self._ask(waiting, Listen(), None)
-                self._ask([source], Send(signal), None)
-                whole = self._ask(waiting, Collect(signal), bool)
-                answers |= self._ask([role for role in waiting if whole[role]], Judge(signal, source), Heard)
-        raise RunError(f"{waiting[0]} keeps losing samples. Lower sample_rate, or give it its own USB port.")
+        attempts = 0
+        while waiting := [role for role in listeners if role != source and role not in answers]:
+            if attempts == ATTEMPTS:
+                raise RunError(f"{waiting[0]} {LOSING_SAMPLES}")
+            attempts += 1
+            for _ in range(2):  # the first starts receivers, which must not count as latency
+                self._ask(waiting, Listen(), None)
+            self._ask([source], Send(signal), None)
+            whole = self._ask(waiting, Collect(signal), bool)
+            answers |= self._ask([role for role in waiting if whole[role]], Judge(signal, source), Heard)
+        return answers
 
     def _ask(self, roles: Sequence[str], step: Step, kind: Any) -> dict[str, Any]:
         answers = self._gather(self._request(role, step) for role in roles)

@@ -16,6 +16,7 @@ from rfduel.radio.sinr import Lock
 
 ATTEMPTS = 3
 """How often a signal may be sent, if a listener keeps losing samples."""
+LOSING_SAMPLES = "keeps losing samples. Lower sample_rate, or give it a USB port of its own."
 STEPS_DB = (-8.0, -16.0, -24.0, -32.0, -40.0, -48.0)
 
 _MOST_CHANNELS = 16  # the gains of any others are interpolated

@@ -2,12 +2,10 @@
 
 from rfduel.radio.permit import Permit
 from rfduel.radio.soapy.binding import TX
-from rfduel.radio.soapy.discovery import find, named_errors, open_device, shut_down
+from rfduel.radio.soapy.discovery import named_errors, open_device, shut_down
 from rfduel.radio.soapy.port import SoapyPort
 from rfduel.radio.soapy.tuning import RadioSettings, quieten
 from rfduel.radio.stream_device import StreamDevice
-
-__all__ = ["find", "open_radio", "turn_off"]
 
 
 def open_radio(settings: RadioSettings, permit: Permit | None = None) -> StreamDevice:

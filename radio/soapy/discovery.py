@@ -10,12 +10,17 @@ from rfduel.radio.soapy.binding import TX
 from rfduel.radio.soapy.profiles import join_args, parse_args, profile_for
 from rfduel.radio.soapy.tuning import least_tx_gain_db
 
-_SELECTORS = ("id", "serial", "uri", "addr", "hostname")
+_NAMING_KEYS = ("driver", "like", "id", "serial", "uri", "addr", "hostname")
 
 
 def find(device: str = "") -> list[dict[str, str]]:
     """What SoapySDR finds for these arguments. Nothing is opened."""
     return [dict(found) for found in binding.load().Device.enumerate(device)]
+
+
+def name_of(found: dict[str, str]) -> str:
+    """What a bench file would call a radio that was found."""
+    return join_args({key: found[key] for key in _NAMING_KEYS if found.get(key)})
 
 
 def select(device: str) -> dict[str, str]:
@@ -25,8 +30,8 @@ def select(device: str) -> dict[str, str]:
     if not found:
         raise InputError(f'No radio matches "{device}". Is it plugged in, and the {driver} module installed?')
     if len(found) > 1:
-        choices = "; ".join(join_args({key: one[key] for key in _SELECTORS if key in one}) for one in found)
-        raise InputError(f'{len(found)} radios match "{device}". Add what tells them apart: {choices}.')
+        choices = "; ".join(map(name_of, found))
+        raise InputError(f'{len(found)} radios match "{device}". Name one in full: {choices}.')
     return found[0]
 
 

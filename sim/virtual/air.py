@@ -89,14 +89,14 @@ class Air:
     def add_arrivals(self, out: Samples, start: int, receiver: str, tuning: Oscillator, rate: float) -> None:
         """Add what reaches `receiver` from `start` on. Its filter stops what is tuned far away."""
         for name, antenna in self.antennas.items():
-            accident = zlib.crc32(f"{name}>{receiver}".encode())
-            delay = accident % self.LONGEST_DELAY
+            path_hash = zlib.crc32(f"{name}>{receiver}".encode())
+            delay = path_hash % self.LONGEST_DELAY
             for piece in antenna.during(start - delay, start - delay + len(out)):
                 offset = (piece.oscillator.frequency_hz - tuning.frequency_hz) / rate
                 if abs(offset) >= 0.5:
                     continue
                 path = 10 ** (self.gains_db.get((name, receiver), self._default_gain_db) / 20)
-                gain = path * piece.oscillator.amplitude / tuning.amplitude * 1j ** (accident / 1e9)
+                gain = path * piece.oscillator.amplitude / tuning.amplitude * 1j ** (path_hash / 1e9)
                 first, last = max(piece.start + delay, start), piece.stop + delay
                 leak = piece.samples is None
                 add_path(

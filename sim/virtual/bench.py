@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from rfduel.radio.soapy.profiles import VIRTUAL_DRIVER
-from rfduel.sim.virtual.air import Air
+from rfduel.sim.virtual.air import FOREVER, Air
 from rfduel.sim.virtual.clock import Clock
 from rfduel.sim.virtual.driver import Driver
 from rfduel.sim.virtual.ether import EtherSettings, Radiation
@@ -70,7 +70,10 @@ class Bench:
 
     def release(self, driver: Driver, closed: bool) -> None:
         if self.drivers.get(driver.hardware.name) is driver:
-            driver.close() if closed else driver.abandon()
+            if closed:
+                driver.close()
+            else:
+                driver.abandon()
             del self.drivers[driver.hardware.name]
             self.clock.changed.notify_all()
 
@@ -105,7 +108,7 @@ class Bench:
 
     def transmitting(self) -> list[str]:
         now = self.clock.now
-        return [name for name, antenna in self._air.antennas.items() if any(antenna.during(now, 1 << 62))]
+        return [name for name, antenna in self._air.antennas.items() if any(antenna.during(now, FOREVER))]
 
     def unplug(self, name: str) -> None:
         radio = self._radio(name)
@@ -129,7 +132,6 @@ class Bench:
 
 
 def _description(name: str, like: str) -> dict[str, str]:
-    address = (
-        {"uri": f"usb:{name}"} if like == "pluto" else {"serial": name}
-    )  # a Pluto's serial is not matched
+    # A Pluto's driver does not match on its serial.
+    address = {"uri": f"usb:{name}"} if like == "pluto" else {"serial": name}
     return {"id": name, "like": like, "label": f"virtual {like} {name}", **address}

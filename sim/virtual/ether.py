@@ -19,6 +19,7 @@ from rfduel.core.places import socket_folder
 from rfduel.radio.soapy import binding
 from rfduel.sim.virtual import wire
 from rfduel.sim.virtual.clock import ClockKind
+from rfduel.sim.virtual.models import ATTENUATION_DB
 from rfduel.sim.virtual.module import build_module
 
 _START_TIMEOUT_S = 120.0  # the first start compiles the channel model
@@ -108,7 +109,7 @@ class Ether:
 
 @contextmanager
 def virtual_ether(
-    clock: ClockKind = "stepped", attenuation_db: float = 40.0, seed: int = 0, witness: bool = False
+    clock: ClockKind = "stepped", attenuation_db: float = ATTENUATION_DB, seed: int = 0, witness: bool = False
 ) -> Iterator[Ether]:
     """Run an ether. Meanwhile this process, and any that it starts, can open "driver=rfduel".
 

@@ -61,9 +61,8 @@ class Hardware:
         loud = words.view(np.int64) != 0
         first, stop = int(loud.argmax()), len(loud) - int(loud[::-1].argmax())
         if loud[first]:
-            converted = (words[2 * first : 2 * stop].astype(np.float32) / np.float32(steps)).view(
-                np.complex64
-            )
+            parts = words[2 * first : 2 * stop].astype(np.float32) / np.float32(steps)
+            converted = parts.view(np.complex64)
             unbalance(converted, self._image, 0j)
             self.antenna.signal.append(Piece(start + first, start + stop, self._oscillator(TX), converted))
 

@@ -13,6 +13,9 @@ from rfduel.core.errors import InputError
 
 Range = tuple[float, float]
 
+ATTENUATION_DB = 40.0
+"""Between every two virtual radios, unless a bench file says otherwise."""
+
 _WORKING_INPUT_DBM = -50.0
 _WORKING_LEVEL_DBFS = -9.0
 

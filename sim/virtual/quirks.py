@@ -48,9 +48,8 @@ class Uhd(Driver):
         block, blocks = super().buffers(direction, args)
         if direction == TX:
             return block, blocks
-        return min(int(args.get("spp", 0)) or block, block), int(
-            self.device_args.get("num_recv_frames", blocks)
-        )
+        packet = min(int(args.get("spp", 0)) or block, block)
+        return packet, int(self.device_args.get("num_recv_frames", blocks))
 
     def deactivateStream(self, direction: int) -> int:
         return super().deactivateStream(direction) if direction == RX else 0

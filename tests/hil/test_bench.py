@@ -22,7 +22,8 @@ from tests.hil.benches import EXAMPLES, like, write_bench
         ({"attenuation_db": -40}, "attenuation_db: must be at least 0"),
         ({"time_limit_s": float("inf")}, "time_limit_s: must be finite"),
         ({"time_limit_s": 0}, "time_limit_s: must be above 0"),
-        ({"format": 2}, "format: is 2"),
+        ({"format": 2, "new_key": 1}, "format: is 2"),
+        ({"Format": 2}, "format: is 2"),
         ({"containment": "open-air", "flowgraph": "mine.grc"}, "flowgraph: in the open air"),
         ({"radios": {"jamer": like("uhd")}}, "radios.jamer: unknown role.*'jammer'"),
         ({"radios": {"sensor": {"device": "hackrf"}}}, "radios.sensor.device: .*names no driver"),
@@ -39,9 +40,16 @@ def test_a_file_saved_on_windows_in_other_letter_case_reads_the_same(tmp_path):
     text = (EXAMPLES / "cheap-kit.toml").read_text()
     text = text.replace('"cabled"', '"Cabled"').replace("radios.sensor", "Radios.Sensor")
     text = text.replace("[radios.", "[Radios.").replace("915e6", "915_000_000")
+    text = text.replace("driver=rfduel", "driver=RFduel").replace("like=hackrf", "like=HackRF")
     path = tmp_path / "my läb.toml"
     path.write_text(text, encoding="utf-8-sig", newline="\r\n")
     assert load_bench(path) == load_bench(EXAMPLES / "cheap-kit.toml")
+
+
+def test_only_a_known_drivers_name_is_put_in_lower_case(tmp_path):
+    radios = {"sensor": {"device": "driver=HackRF,serial=A1"}, "jammer": {"device": "driver=SDDC"}}
+    read = load_bench(write_bench(tmp_path, radios)).radios
+    assert [read[role].device for role in radios] == ["driver=hackrf,serial=A1", "driver=SDDC"]
 
 
 def test_a_flowgraph_is_found_beside_the_file(tmp_path):

@@ -9,7 +9,8 @@ from rfduel.core.errors import InputError, RunError
 from rfduel.radio.permit import Transmission
 from rfduel.radio.soapy import binding, profiles
 from rfduel.radio.soapy.binding import RX, TX
-from rfduel.radio.soapy.devices import find, open_radio
+from rfduel.radio.soapy.devices import open_radio
+from rfduel.radio.soapy.discovery import find
 from rfduel.radio.soapy.port import SoapyPort
 from rfduel.radio.soapy.profiles import UNKNOWN, profile_for
 from rfduel.sim.virtual.ether import virtual_ether

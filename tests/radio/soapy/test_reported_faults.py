@@ -316,8 +316,8 @@ def test_two_plutos_are_told_apart_or_refused(lab):
 def test_without_the_binding_the_core_imports_and_says_what_to_install():
     code = (
         "import sys; sys.modules['SoapySDR'] = None\n"
-        "from rfduel.radio.soapy import devices; import rfduel.sim.virtual.ether\n"
-        "try: devices.find()\n"
+        "from rfduel.radio.soapy import devices, discovery; import rfduel.sim.virtual.ether\n"
+        "try: discovery.find()\n"
         "except ValueError as error: print(error)"
     )
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
