@@ -1,9 +1,9 @@
 """Puts a run's IQ recordings through the receivers again."""
 
 from os import PathLike
-from pathlib import Path
 
 from rfduel.core.errors import InputError
+from rfduel.core.paths import typed_path
 from rfduel.radio.receiver_log import RECORDINGS_FOLDER, Replay, replay_log
 
 
@@ -12,7 +12,7 @@ def replay(source: str | PathLike[str]) -> dict[str, Replay]:
 
     A receiver is rebuilt from the recording alone, and its decisions are compared with the recorded ones.
     """
-    path = Path(source).expanduser()
+    path = typed_path(source)
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
     if path.is_dir():

@@ -17,6 +17,8 @@ from rfduel.radio.recording import Recording, Segment, open_recording
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+_LOWEST_TUNING_HZ = 1e4  # a smaller number is in MHz
+
 
 @dataclass(frozen=True)
 class Survey(Occupancy):
@@ -45,38 +47,11 @@ class Survey(Occupancy):
 
     def figure(self) -> "Figure":
         """Each channel's occupancy, over a waterfall on the same frequency axis."""
+        from rfduel.report.occupancy import occupancy_figure
         from rfduel.report.style import plot_style
 
         with plot_style():
-            return self._draw()
-
-    def _draw(self) -> "Figure":
-        from rfduel.report.style import as_text, new_figure
-
-        unit, scale = ("MHz", 1e6) if abs(self.center_hz).max() + self.bandwidth_hz >= 1e6 else ("kHz", 1e3)
-        centers, width = self.center_hz / scale, self.bandwidth_hz / scale
-        low, high = centers[0] - width / 2, centers[-1] + width / 2
-        figure = new_figure(height_in=6.5)
-        bars, waterfall = figure.subplots(2, sharex=True, height_ratios=(1, 2))
-        drawn = bars.bar(centers, 100 * self.occupancy, 0.9 * width)
-        bars.set(ylabel="Busy (% of time)", ylim=(0, 112), yticks=range(0, 101, 25))
-        bars.set_title(as_text(self.name))
-        if len(centers) <= 16:
-            bars.bar_label(drawn, fmt="%.1f", fontsize="small")
-            waterfall.vlines(centers[1:] - width / 2, 0, self.duration_s, "white", linewidth=0.6, alpha=0.6)
-        floor_db = np.median(np.nan_to_num(self.floor_db))
-        top_db = np.nanmax(self.waterfall_db, initial=floor_db + 20)
-        image = waterfall.imshow(
-            self.waterfall_db,
-            extent=(low, high, self.duration_s, 0),
-            aspect="auto",
-            vmin=max(floor_db - 5, top_db - 90),
-            vmax=top_db,
-        )
-        axis = "Offset from the tuning" if self.tuning_hz is None else "Frequency"
-        waterfall.set(xlabel=f"{axis} ({unit})", ylabel="Time (s)", xlim=(low, high))
-        figure.colorbar(image, ax=waterfall, label="Power in a channel's width (dBFS)")
-        return figure
+            return occupancy_figure(self, self.name, self.tuning_hz is not None)
 
 
 def sense(
@@ -157,6 +132,8 @@ def _tuned(source: Recording, center_hz: float | None) -> tuple[float | None, li
         raise InputError(f"The centre frequency must be a number of Hz, not {center_hz}.")
     tunings = _tunings(source)
     if not tunings:
+        if center_hz is not None and 0 < center_hz < _LOWEST_TUNING_HZ:
+            raise InputError(f"A tuning of {center_hz:g} Hz cannot be right. 433.92 MHz is written 433.92e6.")
         return center_hz, list(source.segments)
     wanted_hz = tunings[0] if center_hz is None else center_hz
     if wanted_hz not in tunings:

@@ -15,6 +15,7 @@ from rfduel.agents.secrecy.equilibria import Equilibria, Outcome
 from rfduel.agents.secrecy.modes import spell_modes
 from rfduel.agents.secrecy.payoffs import Rules
 from rfduel.core.errors import InputError
+from rfduel.counts import whole_number
 from rfduel.scenario import HoppingScenario, ScenarioSource, SecrecyScenario, load_scenario
 
 Answer = dict[str, Any]
@@ -38,9 +39,8 @@ def solve(
         if slot is not None:
             raise InputError("--slot is for the secrecy game; the hopping game is solved over all its slots")
         return solve_hopping(loaded)
-    if slot is not None and not 1 <= slot <= loaded.slots:
-        raise InputError(f"--slot must be from 1 to {loaded.slots:,}, the scenario's slots, got {slot}")
-    return SecrecySolution(loaded, slot or loaded.slots).answer()
+    slot = loaded.slots if slot is None else whole_number("--slot", slot, 1, loaded.slots)
+    return SecrecySolution(loaded, slot).answer()
 
 
 def solve_hopping(scenario: HoppingScenario) -> Answer:

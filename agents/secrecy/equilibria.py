@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rfduel.agents.secrecy.geometry import snapshot
 from rfduel.agents.secrecy.logit import strategies, trace_logit
 from rfduel.agents.secrecy.payoffs import (
     TIE_BITS,
@@ -86,7 +85,7 @@ class Equilibria:
 
 def equilibria_of(settings: SecrecySettings, seeds: Ints, slot: int = 1) -> list[Equilibria]:
     """One for each run, as the nodes stand in that slot. Runs with the same gains share one."""
-    gains, costs = gains_of(settings, seeds, slot), snapshot(settings, slot)
+    gains, costs = gains_of(settings, seeds, slot), settings.with_costs_of(slot)
     layouts, layout_of_run = np.unique(gains, axis=0, return_inverse=True)
     solved = [Equilibria(Rules(costs, layout).payoffs()) for layout in layouts]
     return [solved[layout] for layout in layout_of_run.ravel()]

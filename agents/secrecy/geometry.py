@@ -56,15 +56,14 @@ class Geometry:
 def snapshot(settings: SecrecySettings, slot: int, seed: int | None = None) -> SecrecySettings:
     """The game as it stands in one slot of one run: positions written out, and nothing left to change."""
     seed = settings.seed if seed is None else seed
-    costs = next(costs for first, costs in reversed(settings.cost_schedule()) if first <= slot)
-    alice, bob = replace(settings.alice, power_cost=costs.power_cost), settings.bob
-    eavesdroppers = replace(settings.eavesdroppers, jam_cost=costs.jam_cost, listen_cost=costs.listen_cost)
+    settings = settings.with_costs_of(slot)
+    alice, bob, eavesdroppers = settings.alice, settings.bob, settings.eavesdroppers
     if settings.propagation.gains_db is None:
         at_alice, at_bob, *others = Geometry(settings, np.array([seed])).positions_m(slot)[0].tolist()
         alice, bob = replace(alice, position=at_alice), replace(bob, position=at_bob)
         eavesdroppers = replace(eavesdroppers, positions=others)
     nodes = {"alice": alice, "bob": bob, "eavesdroppers": eavesdroppers}
-    return replace(settings, **nodes, seed=seed, random_layout=None, waypoints=[], cost_changes=[])
+    return replace(settings, **nodes, seed=seed, random_layout=None, waypoints=[])
 
 
 def _starting_positions(settings: SecrecySettings, seeds: Ints) -> Floats:

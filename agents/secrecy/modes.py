@@ -5,6 +5,15 @@ import numpy as np
 from rfduel.core.arrays import Bools
 
 
+def read_modes(word: str) -> Bools:
+    """True for each eavesdropper that jams.
+
+    >>> read_modes("jej").tolist()
+    [True, False, True]
+    """
+    return np.array([letter == "j" for letter in word], dtype=np.bool_)
+
+
 def spell_modes(jamming: Bools) -> np.ndarray:
     """One string for each row of (rows, eavesdroppers).
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rfduel.agents.secrecy.geometry import Geometry, snapshot
+from rfduel.agents.secrecy.geometry import Geometry
 from rfduel.agents.secrecy.referee import Referee
 from rfduel.agents.secrecy.settings import ALICE, BOB, FIRST_EAVESDROPPER, SecrecySettings
 from rfduel.core.arrays import Bools, Floats, Ints
@@ -70,8 +70,7 @@ class Rules:
     @classmethod
     def in_slot(cls, settings: SecrecySettings, slot: int) -> "Rules":
         """With the positions and costs that the scenario's own seed has in that slot."""
-        still = snapshot(settings, slot)
-        return cls(still, gains_of(still, np.array([still.seed]))[0])
+        return cls(settings.with_costs_of(slot), gains_of(settings, np.array([settings.seed]), slot)[0])
 
     def score(self, power: Floats, profiles: Ints) -> Scores:
         """The exact scores of any plays, with no noise on the rates."""

@@ -5,6 +5,7 @@ import math
 from typing import Annotated, NamedTuple, TypeVar
 
 from msgspec import Meta, field
+from msgspec.structs import replace
 
 from rfduel.agents.game import MAX_SLOTS, GameSettings
 from rfduel.core.settings import Name, NonNegative, Positive, SettingError, Settings, suggest
@@ -173,6 +174,13 @@ class SecrecySettings(GameSettings, kw_only=True):
             given = {key: value for key in Costs._fields if (value := getattr(change, key)) is not None}
             schedule[change.slot] = costs = costs._replace(**given)
         return list(schedule.items())
+
+    def with_costs_of(self, slot: int) -> "SecrecySettings":
+        """The same game with that slot's costs throughout."""
+        costs = next(costs for first, costs in reversed(self.cost_schedule()) if first <= slot)
+        alice = replace(self.alice, power_cost=costs.power_cost)
+        eavesdroppers = replace(self.eavesdroppers, jam_cost=costs.jam_cost, listen_cost=costs.listen_cost)
+        return replace(self, alice=alice, eavesdroppers=eavesdroppers, cost_changes=[])
 
     def _check_waypoints(self) -> None:
         arrived = dict.fromkeys(self.roles, 1)

@@ -12,7 +12,9 @@ from rfduel.agents.agent import Agent, Findings, FrontEnd, Gather
 from rfduel.agents.game import Game
 from rfduel.backends import Backend, Setup
 from rfduel.backends.bench_levels import BenchLevels
-from rfduel.backends.bench_role import BenchRole, channel_count, levels_of
+from rfduel.backends.bench_role import BenchRole
+from rfduel.backends.bench_scenario import levels_of
+from rfduel.backends.iq import channel_count
 from rfduel.core.errors import InputError, RunError
 from rfduel.core.settings import to_toml
 from rfduel.hil.bench import Bench

@@ -43,9 +43,10 @@ class IqBackend(Backend):
             else:
                 ether, gains = _secrecy_gains(scenario, plan, seeds[run : run + 1], node)
             devices.append(EtherDevice(Paths(ether, plan.sample_rate, node, key, gains)))
-        recordings = Path(setup.folder, RECORDINGS_FOLDER) if setup.record_iq and setup.folder else None
         center_hz, run_keys = scenario.ether.center_hz, stream_keys(seeds, "run")
-        rig = Rig(role, plan, signal, center_hz, devices, run_keys, recordings, virtual_time=True)
+        rig = Rig(
+            role, plan, signal, center_hz, devices, run_keys, recordings_folder(setup), virtual_time=True
+        )
         if isinstance(scenario, SecrecyScenario):
             return secrecy_front_end(scenario, rig)
         emulated = EmulatedChannels(scenario.channels, seeds, signal, signal.highest_snr_db + HEADROOM_DB)
@@ -58,10 +59,17 @@ class IqBackend(Backend):
 BACKEND = IqBackend
 
 
+def recordings_folder(setup: Setup) -> Path | None:
+    return Path(setup.folder, RECORDINGS_FOLDER) if setup.record_iq and setup.folder else None
+
+
+def channel_count(scenario: Scenario) -> int:
+    return scenario.channels.count if isinstance(scenario, HoppingScenario) else 1
+
+
 def iq_plan(scenario: Scenario) -> ChannelPlan:
     """Raises `InputError` if the sample rate leaves the channels too narrow for the carrier offset."""
-    channels = scenario.channels.count if isinstance(scenario, HoppingScenario) else 1
-    offset_hz = scenario.ether.carrier_offset_hz
+    channels, offset_hz = channel_count(scenario), scenario.ether.carrier_offset_hz
     return ChannelPlan(
         channels, scenario.ether.sample_rate or least_sample_rate(channels, offset_hz), offset_hz
     )
@@ -70,9 +78,8 @@ def iq_plan(scenario: Scenario) -> ChannelPlan:
 def gains_at_noise(plan: ChannelPlan, noise_power: float) -> tuple[float, float]:
     """The path gains at which a full burst, and the interferer at full level, measure 0 dB over the noise."""
     density = noise_power / plan.sample_rate
-    return density * symbol_rate(plan) / FULL_AMPLITUDE**2, density * plan.bandwidth_hz / channel_power(
-        plan, 0.0
-    )
+    burst = density * symbol_rate(plan) / FULL_AMPLITUDE**2
+    return burst, density * plan.bandwidth_hz / channel_power(plan, 0.0)
 
 
 def _hopping_gains(scenario: HoppingScenario, plan: ChannelPlan) -> Gains:

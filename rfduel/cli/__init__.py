@@ -3,6 +3,7 @@
 import functools
 import gc
 import importlib
+import io
 import os
 import signal
 import sys
@@ -40,6 +41,8 @@ def main() -> None:
     """Exit status: 0 done, 2 bad input or a refusal, 1 a failed run, 130 interrupted."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our matrices are small, and idle BLAS threads spin
     gc.set_threshold(100_000)  # collecting during the imports would be a tenth of a short command
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # the terminal may lack a letter of a name
     app = typer.Typer(
         help="Learning radios against learning adversaries. Start with: rfduel run hopping",
         no_args_is_help=True,
@@ -66,9 +69,11 @@ def _with_exit_status(command: Callable[..., None]) -> Callable[..., None]:
             command(*arguments, **options)
         except BrokenPipeError:
             raise  # typer ends quietly, as after `| head`
-        except (RfduelError, OSError, KeyboardInterrupt) as error:
+        except (RfduelError, OSError, MemoryError, KeyboardInterrupt) as error:
             interrupted = isinstance(error, KeyboardInterrupt)
             message = "interrupted" if interrupted else str(error)
+            if isinstance(error, MemoryError):
+                message = f"out of memory. {error}"
             print(f"rfduel: {message}", *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
             sys.exit(130 if interrupted else 2 if isinstance(error, InputError) else 1)
 

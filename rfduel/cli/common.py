@@ -10,6 +10,7 @@ from typing import Annotated, Any
 import typer
 
 import rfduel
+from rfduel.core.errors import InputError
 
 ScenarioArgument = Annotated[
     str,
@@ -27,7 +28,9 @@ OutOption = Annotated[
     typer.Option(metavar="DIR", help="A new or empty folder for the results.  [default: under runs/]"),
 ]
 BenchOption = Annotated[Path | None, typer.Option(metavar="FILE", help="The bench file, for real radios.")]
-ArmOption = Annotated[bool, typer.Option("--arm", help="Allow the bench's radios to be opened.")]
+ArmOption = Annotated[
+    bool, typer.Option("--arm", help="Allow the bench's radios to be opened, and to transmit.")
+]
 PluginOption = Annotated[
     list[Path] | None,
     typer.Option("--plugin", metavar="FILE", help="A Python file of own policies. Repeatable."),
@@ -59,6 +62,15 @@ def register_plugins(files: list[Path] | None) -> None:
     with contextlib.redirect_stdout(sys.stderr):
         for file in files or ():
             rfduel.register(file)
+
+
+def write_copy(original: Path, file: Path) -> None:
+    """Refuses to overwrite."""
+    try:
+        with file.open("xb") as output:
+            output.write(original.read_bytes())
+    except OSError as error:
+        raise InputError(f"cannot write {file}: {error.strerror}; name another file") from None
 
 
 def print_json(value: Any) -> None:

@@ -15,7 +15,10 @@ def doctor(
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Find SoapySDR, GNU Radio, drivers and radios, and say how to get what is missing."""
+    """Find SoapySDR, GNU Radio, drivers and radios.
+
+    It says how to get what is missing.
+    """
     from rfduel.hil.bench import load_bench
     from rfduel.hil.doctor import examine_bench, examine_computer
 

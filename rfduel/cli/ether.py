@@ -18,7 +18,10 @@ def ether(
     attenuation_db: Annotated[float, typer.Option(help="The loss between any two radios.")] = 40.0,
     seed: Annotated[int, typer.Option(help="Sets the noise and each radio's imperfections.")] = 0,
 ) -> None:
-    """Run a SoapySDR program among virtual radios, or serve them to other terminals until Ctrl-C."""
+    """Run a SoapySDR program among virtual radios.
+
+    With no program, it serves them to other terminals until Ctrl-C.
+    """
     from rfduel.sim.virtual.ether import virtual_ether
 
     with virtual_ether(clock, attenuation_db, seed) as running:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rfduel.cli.common import JsonOption, print_json
+from rfduel.cli.common import JsonOption, print_json, write_copy
 from rfduel.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -36,9 +36,12 @@ def flowgraph(
         int, typer.Option(metavar="N", help="The sensor's channels, as a game has them.")
     ] = 4,
     seconds: Annotated[float, typer.Option(metavar="S", help="How long the sensor listens.")] = 2.0,
-    json: JsonOption = False,
+    as_json: JsonOption = False,
 ) -> None:
-    """Write a copy of a GNU Radio flowgraph to edit, or run one that only listens."""
+    """Copy a GNU Radio flowgraph to edit, or listen on one.
+
+    The sensor and the monitor run with --on, and only receive.
+    """
     from rfduel.core.settings import suggest
     from rfduel.flowgraphs.graphs import SHIPPED
 
@@ -46,7 +49,9 @@ def flowgraph(
     if name not in SHIPPED:
         raise InputError(f"no flowgraph {name!r}; {suggest(name, SHIPPED)}")
     if on is None:
-        return _copy(SHIPPED[name], file or Path(f"{name}.grc"))
+        file = file or Path(f"{name}.grc")
+        write_copy(SHIPPED[name], file)
+        return print(f"Wrote {file}. Edit it in gnuradio-companion.")
     if name == "transceiver":
         raise InputError("the transceiver runs only in a game: rfduel run hopping --backend gnuradio")
     if center is None:
@@ -60,19 +65,10 @@ def flowgraph(
     with ether_for([on], "paced"):
         if name == "monitor":
             return show_monitor(settings, file)
-        return _report(read_sensor(settings, channels, seconds, file), settings, json)
+        return _report(read_sensor(settings, channels, seconds, file), settings, as_json)
 
 
-def _copy(original: Path, file: Path) -> None:
-    try:
-        with file.open("xb") as output:
-            output.write(original.read_bytes())
-    except OSError as error:
-        raise InputError(f"cannot write {file}: {error.strerror}; name another file") from None
-    print(f"Wrote {file}. Edit it in gnuradio-companion.")
-
-
-def _report(readings: "Readings", settings: "RadioSettings", json: bool) -> None:
+def _report(readings: "Readings", settings: "RadioSettings", as_json: bool) -> None:
     from rfduel.radio.plan import ChannelPlan
 
     plan = ChannelPlan(readings.power.shape[1], settings.sample_rate)
@@ -87,7 +83,7 @@ def _report(readings: "Readings", settings: "RadioSettings", json: bool) -> None
     ]
     if readings.overflows:
         print(f"The radio lost samples {readings.overflows} times.", file=sys.stderr)
-    if json:
+    if as_json:
         threshold_dbfs = _decibels(readings.threshold)
         print_json({"channels": rows, "threshold_dbfs": threshold_dbfs, "overflows": readings.overflows})
         return

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from rfduel.cli.common import write_copy
 from rfduel.core.errors import InputError
 
 
@@ -21,9 +22,5 @@ def new(
     if name not in built_in:
         raise InputError(f"no built-in scenario {name!r}; {suggest(name, built_in)}")
     file = file or Path(f"{name}.toml")
-    try:
-        with file.open("xb") as output:
-            output.write(built_in[name].read_bytes())
-    except OSError as error:
-        raise InputError(f"cannot write {file}: {error.strerror}; name another file") from None
+    write_copy(built_in[name], file)
     print(f"Wrote {file}. Edit it, then: rfduel run {shlex.quote(str(file))}")

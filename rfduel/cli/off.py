@@ -14,7 +14,10 @@ def off(
     ] = None,
     bench: Annotated[Path | None, typer.Option(metavar="FILE", help="Turn this bench's radios off.")] = None,
 ) -> None:
-    """Turn transmitters off: those named, or else every one that is attached. Nothing is sent."""
+    """Turn transmitters off.
+
+    Those that are named, or else every one that is attached. Nothing is sent.
+    """
     from rfduel.hil.bench import load_bench
     from rfduel.hil.inventory import attached_devices, bench_transmitters
     from rfduel.radio.soapy.devices import turn_off

@@ -13,15 +13,18 @@ def replay(
     source: Annotated[
         Path, typer.Argument(metavar="DIR", help="A run made with --record-iq, or one of its recordings.")
     ],
-    json: JsonOption = False,
+    as_json: JsonOption = False,
 ) -> None:
-    """Put recorded IQ through the receivers again. Exits with 1, naming the slot, if a decision differs."""
+    """Put recorded IQ through the receivers again.
+
+    If a decision differs, it names the slot and exits with 1.
+    """
     from rfduel import iq_replay
 
     replays = iq_replay.replay(source)
     differences = {role: found.difference for role, found in replays.items() if found.difference}
     first = min(differences, key=lambda role: differences[role].slot, default=None)
-    if json:
+    if as_json:
         print_json(
             {
                 "identical": first is None,

@@ -14,7 +14,7 @@ def reproduce(
     runs: Annotated[int, typer.Option(metavar="N", help="Seeds, and random layouts, for each claim.")] = 1000,
     as_json: JsonOption = False,
 ) -> None:
-    """Draw both papers' figures, and test each of their claims."""
+    """Draw both papers' figures, and test their claims."""
     with working("stages") as progress:
         result = rfduel.reproduce(out, runs=runs, progress=progress)
     if as_json:

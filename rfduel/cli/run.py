@@ -78,7 +78,9 @@ def run(
     register_plugins(plugins)
     given = [f"{key}={value}" for key, value in (("seed", seed), ("slots", slots)) if value is not None]
     overrides = parse_overrides([*(assignments or ()), *given])
-    with presenting(live, overrides, as_json=as_json, on_bench=bool(bench or remote)) as view:
+    # Radios never transmit, and recordings never grow, for more slots than were asked for.
+    may_extend = not (bench or remote or record_iq)
+    with presenting(live, overrides, as_json=as_json, may_extend=may_extend) as view:
         with nullcontext() if view and not as_json else working("slots") as progress:
             result = rfduel.run(
                 scenario,

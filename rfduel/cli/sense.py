@@ -56,9 +56,12 @@ def sense(
         ),
     ] = None,
     no_plot: Annotated[bool, typer.Option("--no-plot", help="Write no plot.")] = False,
-    json: JsonOption = False,
+    as_json: JsonOption = False,
 ) -> None:
-    """Report and plot how much of the time each channel of a recording or a radio is busy."""
+    """Measure how much of the time each channel is busy.
+
+    It reads a recording or listens on a radio, and plots the result.
+    """
     from rfduel import sensing
 
     live = not os.path.lexists(source) and bool(re.search(r"(^|,)\s*driver\s*=", os.fspath(source)))
@@ -75,17 +78,17 @@ def sense(
             survey = sensing.sense_radio(
                 source, channels, center, rate, duration_s=seconds, gain_db=gain_db, **judging
             )
-    if json:
+    if as_json:
         print_json(survey.summary())
     else:
         _print_table(survey)
     for note in _notes(survey):
         print(note, file=sys.stderr)
-    if not (plot or no_plot or json):
+    if not (plot or no_plot or as_json):
         plot = _default_plot_path(Path("radio" if live else source))
     if plot:
         _save_plot(survey, plot)
-        print(f"Plot: {plot}", file=sys.stderr if json else sys.stdout)
+        print(f"Plot: {plot}", file=sys.stderr if as_json else sys.stdout)
 
 
 def _check_plot_path(plot: Path, no_plot: bool) -> None:

@@ -23,7 +23,10 @@ def solve(
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Work out a scenario's exact answer: its equilibria, or the genie's schedule."""
+    """Work out a scenario's exact answer.
+
+    For secrecy that is its equilibria, and for hopping the genie's schedule.
+    """
     from rfduel.scenario import parse_overrides
 
     answer = rfduel.solve(scenario, parse_overrides(assignments or ()), slot=slot)

@@ -38,7 +38,10 @@ def sweep(
     report: Annotated[bool, typer.Option(help="Draw report.html.")] = True,
     as_json: JsonOption = False,
 ) -> None:
-    """Play many seeds of many settings, with 95% intervals. The same command again resumes."""
+    """Play many seeds of many settings.
+
+    It prints means with 95% intervals. The same command again resumes.
+    """
     from rfduel.scenario import parse_overrides, parse_value
     from rfduel.sweeps.plan import parse_vary
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from rfduel.cli.common import JsonOption, PluginOption, SetOption, print_json, register_plugins, working
+from rfduel.report.text import as_table
 
 if TYPE_CHECKING:
     from rfduel.tournaments.play import Tournament
@@ -26,11 +27,14 @@ def tournament(
     assignments: SetOption = None,
     plugins: PluginOption = None,
     workers: Annotated[
-        int | None, typer.Option(metavar="N", min=1, help="Local processes.  [default: one for each core]")
+        int | None, typer.Option(metavar="N", help="Local processes.  [default: one for each core]")
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Play every hopping policy against every adversary, and print their regret with 95% intervals."""
+    """Play every hopping policy against every adversary.
+
+    It prints their regret, with 95% intervals.
+    """
     from rfduel.scenario import parse_overrides
     from rfduel.tournaments import play
 
@@ -52,8 +56,6 @@ def tournament(
 
 
 def _print_tables(result: "Tournament") -> None:
-    from rfduel.sweeps.text import as_table
-
     rows = []
     for condition in result.conditions:
         estimates = {policy: result.estimate(condition, policy) for policy in result.policies}

@@ -29,12 +29,12 @@ def view(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A run's fol
 
 @contextlib.contextmanager
 def presenting(
-    live: bool, overrides: dict[str, Any], *, as_json: bool, on_bench: bool
+    live: bool, overrides: dict[str, Any], *, as_json: bool, may_extend: bool
 ) -> Iterator["LiveView | None"]:
     """The view for a run, if it is `live`.
 
-    A talk is a run at a terminal. It waits for the page, plays until it is stopped, and stays up for
-    playback. A bench never transmits for more slots than it was asked to, and a script's run ends by itself.
+    A talk is a run at a terminal. It waits for the page, and stays up for playback. If `may_extend`, it plays
+    until it is stopped. A script's run ends by itself.
     """
     if not live:
         yield None
@@ -42,7 +42,7 @@ def presenting(
     from rfduel.live.show import LiveView
 
     talk = sys.stdin.isatty() and sys.stderr.isatty() and not as_json
-    if talk and not on_bench and "slots" not in map(str.lower, overrides):
+    if talk and may_extend and "slots" not in map(str.lower, overrides):
         overrides["slots"] = TALK_SLOTS
     with LiveView(None if as_json else "talk", _WAIT_FOR_PAGE_S if talk else 0.0) as page:
         yield page

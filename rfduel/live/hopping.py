@@ -39,7 +39,6 @@ class HoppingScene:
             "channels": scenario.channels.count,
             "policy": scenario.sensor.policy,
             "policies": policies_for(scenario),
-            "jammer": scenario.jammer.kind,
             "state_spread": self._spread,
             "history_slots": _HISTORY_SLOTS,
             "waterfall_slots": WATERFALL_SLOTS,

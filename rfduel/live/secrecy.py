@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from rfduel.agents.secrecy.equilibria import Equilibria, equilibria_of
+from rfduel.agents.secrecy.equilibria import Equilibria, Judge, equilibria_of
 from rfduel.agents.secrecy.geometry import Geometry
-from rfduel.agents.secrecy.payoffs import profile_of
+from rfduel.agents.secrecy.modes import read_modes
 from rfduel.live.smoothing import AVERAGED_SLOTS, trailing_mean
 from rfduel.live.tape import Tape
 from rfduel.scenario import SecrecyScenario
@@ -41,7 +41,6 @@ class SecrecyScene:
         ]
         return {
             "powers": scenario.alice.powers,
-            "policy": scenario.alice.policy,
             "places_m": places_m,
             "history_slots": _HISTORY_SLOTS,
             "recent_slots": _RECENT_SLOTS,
@@ -75,12 +74,10 @@ class SecrecyScene:
 
     def _equilibrium(self, game: Equilibria, power: np.ndarray, modes: np.ndarray) -> dict[str, Any]:
         """The weak Stackelberg outcome, and the share of these plays that are as good an equilibrium."""
-        powers = np.array(self._scenario.alice.powers)
-        levels = abs(power[:, np.newaxis] - powers).argmin(axis=1)
-        jamming = np.array([[mode == "j" for mode in word] for word in modes.tolist()], dtype=np.bool_)
+        powers, jamming = self._scenario.alice.powers, np.array([read_modes(word) for word in modes.tolist()])
         return {
             "power": powers[game.weak.level],
             "jam_probability": game.weak.jam_probability,
             "utility": game.weak.utility,
-            "reached": game.valid[levels, profile_of(jamming)].mean(),
+            "reached": Judge(powers, [game.valid])(power, jamming).mean(),
         }

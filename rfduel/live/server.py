@@ -73,9 +73,8 @@ class Server:
             frame = self.stage.frame(row)
             body = _encode(frame)
             used_s, self._used_s = time.thread_time() - self._used_s, time.thread_time()
-            used_s = max(
-                used_s, time.monotonic() - started_s
-            )  # on a busy computer, the wall's time is longer
+            # On a busy computer, the wall's time is longer.
+            used_s = max(used_s, time.monotonic() - started_s)
             self._rested_s = time.monotonic() + min(used_s / _MOST_SHARE, _LONGEST_REST_S)
         if frame["status"] != "live":
             self._told_of_end.set()
@@ -83,9 +82,8 @@ class Server:
 
     async def _serve(self) -> None:
         routes: Any = [(r"/([\w-]*)/?([\w.]*)", _Handler, {"server": self})]
-        application = web.Application(
-            routes, log_function=lambda handler: None
-        )  # a log would hold the secret
+        # A log would hold the secret.
+        application = web.Application(routes, log_function=lambda handler: None)
         http = httpserver.HTTPServer(
             application, max_body_size=_MAX_BODY_BYTES, idle_connection_timeout=60, body_timeout=10
         )

@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
+from numbers import Real
 from os import PathLike
 from typing import TYPE_CHECKING, Literal
 
@@ -39,8 +40,8 @@ class LiveView:
     ) -> None:
         if not all(map(importlib.util.find_spec, ("tornado", "plotly"))):
             raise InputError("the live view needs Tornado and Plotly: pip install 'rfduel[live]'")
-        if isinstance(pace, int | float) and not 0 < pace < math.inf:
-            raise InputError(f"the pace must be above 0 slots a second, got {pace}")
+        if pace not in (None, "talk") and not (isinstance(pace, Real) and 0 < float(pace) < math.inf):
+            raise InputError(f"the pace must be above 0 slots a second, 'talk' or None, got {pace!r}")
         self._pace, self._wait_s, self._announce = pace, wait_s, announce
         self._made_s = time.monotonic()
         self._server: Server | None = None

@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from rfduel.backends.bench_scenario import scenario_as_played
 from rfduel.core.errors import InputError
 from rfduel.live.controls import GAME_CONTROLS, Change, positions_after, read_control
 from rfduel.live.director import Director
@@ -43,7 +44,6 @@ class Stage:
         return self.scene.describe() | {
             "game": game_name(scenario),
             "name": self._folder.name,
-            "seed": str(scenario.seed),
             "talk_pace": self.scene.talk_pace,
             "containment": summary.get("bench", {}).get("containment"),
             **{name: summary.get(name) for name in ("backend", "radios", "interference")},
@@ -82,12 +82,7 @@ class Stage:
 
 
 def _scene(folder: Path, scenario: Scenario, summary: Mapping[str, Any]) -> HoppingScene | SecrecyScene:
-    if summary.get("bench", {}).get("channel") == "measured":  # then the equilibrium is the bench's
-        from rfduel.backends.bench_role import levels_of
-        from rfduel.hil.calibration import CALIBRATION_FILE, load_calibration
-
-        calibration = load_calibration(folder / CALIBRATION_FILE)
-        scenario = levels_of(scenario, calibration, emulated=False).measured_scenario()
+    scenario = scenario_as_played(folder, scenario, summary)
     return HoppingScene(scenario, folder) if isinstance(scenario, HoppingScenario) else SecrecyScene(scenario)
 
 

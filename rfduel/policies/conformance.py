@@ -13,6 +13,13 @@ from rfduel.scenario import load_scenario
 
 _SLOTS = 200
 _SEEDS = np.arange(3)
+_GAME_AND_MOVES = {
+    "sensor.policy": ("hopping", "channel"),
+    "jammer.kind": ("hopping", "interference"),
+    "alice.policy": ("secrecy", "power"),
+    "eavesdroppers.policy": ("secrecy", "modes"),
+}
+"""For each key that selects a policy: its game, and the field of a slot's record that holds its moves."""
 _TRIALS: dict[str, dict[str, dict[str, Any]]] = {
     "hopping": {
         "the built-in scenario": {},
@@ -46,10 +53,7 @@ def check_policy(policy: type[UserPolicy], options: dict[str, Any] | None = None
     """
     (name,) = register(policy)
     key = key_of(policy)
-    game = "hopping" if key.startswith(("sensor", "jammer")) else "secrecy"
-    moves = {"sensor.policy": "channel", "jammer.kind": "interference", "alice.policy": "power"}.get(
-        key, "modes"
-    )
+    game, moves = _GAME_AND_MOVES[key]
     for trial, overrides in _TRIALS[game].items():
         setup = Setup(scenario=load_scenario(game, {**overrides, key: name, "options": options or {}}))
         try:

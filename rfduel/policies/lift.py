@@ -37,6 +37,10 @@ def users_policy(settings: Settings, role: str) -> type[UserPolicy] | None:
     return find_policy(*named[role]) if role in named else None
 
 
+def has_users_policy(settings: Settings) -> bool:
+    return any(users_policy(settings, role) for role in settings.roles)
+
+
 def lift(
     policy: type[UserPolicy], settings: Settings, options: dict[str, Any], role: str, seeds: Ints
 ) -> Policy:

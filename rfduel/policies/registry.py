@@ -10,12 +10,12 @@ import traceback
 import types
 from collections.abc import Mapping
 from os import PathLike
-from pathlib import Path
 from typing import Any, TypeGuard
 
 import msgspec
 
 from rfduel.core.errors import InputError
+from rfduel.core.paths import typed_path
 from rfduel.policies.base import KEY_OF_BASE, UserPolicy
 
 ENTRY_POINT_GROUP = "rfduel.policies"
@@ -42,7 +42,7 @@ _plugins: dict[object, Plugin] = {}
 def register(source: type[UserPolicy] | str | PathLike[str]) -> list[str]:
     """Let scenarios name a policy class, or all those in a Python file. Returns the names."""
     if isinstance(source, str | PathLike):
-        path = Path(source).expanduser().absolute()
+        path = typed_path(source).absolute()
         try:
             return install(Plugin(str(path), path.read_bytes(), (str(path.parent), *sys.path)))
         except OSError as error:

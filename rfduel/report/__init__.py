@@ -1,1 +1,1 @@
-"""Reports: self-contained HTML pages of plots and tables."""
+"""Reports: plots and tables, most of them on self-contained HTML pages."""

@@ -3,9 +3,9 @@
 import math
 from typing import Any
 
-import numpy as np
 from msgspec.structs import replace
 
+from rfduel.agents.secrecy.modes import read_modes
 from rfduel.agents.secrecy.payoffs import profile_of
 from rfduel.core.errors import RfduelError
 from rfduel.report.html import Section, shown
@@ -61,8 +61,7 @@ def _hopping(run: Run, scenario: HoppingScenario) -> tuple[list[str], list[dict[
 def _secrecy(run: Run, scenario: SecrecyScenario, slot: int) -> tuple[list[str], list[dict[str, Any]]]:
     solution, metrics = SecrecySolution(scenario, slot), run.metrics
     equilibria, utility = solution.equilibria, metrics["utility"]
-    jamming = np.array([mode == "j" for mode in metrics["modes"]], dtype=np.bool_)
-    ended = scenario.alice.powers.index(metrics["power"]), int(profile_of(jamming))
+    ended = scenario.alice.powers.index(metrics["power"]), int(profile_of(read_modes(metrics["modes"])))
     if equilibria.valid[ended]:
         standing = "a Stackelberg outcome: a follower equilibrium that gives Alice her guarantee"
     elif equilibria.nash[ended]:

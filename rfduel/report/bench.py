@@ -8,7 +8,6 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from rfduel.backends import Setup
-from rfduel.backends.bench_role import levels_of
 from rfduel.core.errors import InputError
 from rfduel.hil.calibration import CALIBRATION_FILE, Calibration, link_rows, load_calibration, station_rows
 from rfduel.hil.sounding_signals import STEPS_DB
@@ -22,7 +21,7 @@ _MOST_LINKS_DRAWN = 8
 
 
 def bench_sections(run: Run) -> list[Section]:
-    """Empty for a run that had no radios."""
+    """Empty for a run that had no radios. Its `scenario` must be the one that was played."""
     bench = run.summary.get("bench")
     if bench is None:
         return []
@@ -34,7 +33,7 @@ def bench_sections(run: Run) -> list[Section]:
     setting = "{containment} bench, {channel} channel. ".format_map(bench).capitalize()
     sections = [Section("Which parts were real", setting + " ".join(bench["unreached"]), rows=parts)]
     if 0 < run.summary["slots"] <= _MOST_PREDICTED_SLOTS:
-        sections.append(_prediction(run, calibration, bench["channel"] == "measured"))
+        sections.append(_prediction(run, bench["channel"] == "measured"))
     return sections + _calibration_sections(calibration)
 
 
@@ -47,7 +46,7 @@ def write_calibration_report(folder: Path, calibration: Calibration, unreached: 
     sections = [Section("Out of reach", " ".join(unreached))] if unreached else []
     with plot_style():
         sections += _calibration_sections(calibration)
-        return write_page(folder / "report.html", "Calibration", subtitle, sections)
+        return write_page(folder, "Calibration", subtitle, sections)
 
 
 def _interference(part: Mapping[str, Any]) -> str:
@@ -55,12 +54,10 @@ def _interference(part: Mapping[str, Any]) -> str:
     return str(part.get("interference", "")) + (f", and topped up digitally at {others}" if others else "")
 
 
-def _prediction(run: Run, calibration: Calibration, measured: bool) -> Section:
-    scenario, slots, title = run.scenario, run.summary["slots"], "Prediction beside bench"
-    if measured:
-        scenario = levels_of(scenario, calibration, emulated=False).measured_scenario()
+def _prediction(run: Run, measured: bool) -> Section:
+    slots, title = run.summary["slots"], "Prediction beside bench"
     try:
-        with inline_match(Setup(scenario=scenario)) as match:
+        with inline_match(Setup(scenario=run.scenario)) as match:
             tally = match.game.tally(slots)
             for slot in range(1, slots + 1):
                 tally.add_slot(match.loop.step(slot))

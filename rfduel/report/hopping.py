@@ -11,14 +11,13 @@ from rfduel.agents.hopping.model import PlantModel
 from rfduel.report.curves import Curves, read_curves
 from rfduel.report.html import Section
 from rfduel.report.probabilities import draw_probabilities
-from rfduel.report.style import BLACK, BLUE, GREY, ORANGE, VERMILION, new_figure
+from rfduel.report.style import BLACK, BLUE, GREY, LARGEST_DRAWN, ORANGE, VERMILION, new_figure
 from rfduel.results import Run
 from rfduel.scenario import HoppingScenario
 from rfduel.tables import PROBABILITIES, SLOTS, Columns
 
 _WINDOW_SLOTS = 63
 _JAMMED = "#F5D9A3"
-_LARGEST_DRAWN = 1e100  # a log axis cannot place its ticks near overflow
 
 
 def hopping_sections(run: Run, scenario: HoppingScenario) -> list[Section]:
@@ -84,7 +83,7 @@ def _error(curves: Curves, scenario: HoppingScenario) -> Section:
     highest = 0.0
     for name, label, colour in (("squared_error", "sampled", ORANGE), ("covariance", "trace of P", BLUE)):
         error = curves.mean_so_far(name)
-        error[error > _LARGEST_DRAWN] = np.nan
+        error[error > LARGEST_DRAWN] = np.nan
         highest = np.nanmax(error, initial=highest)
         axes.plot(curves.slot, error, color=colour, label=label)
     axes.axhline(steady, color=BLACK, linestyle=":", label="with no loss")

@@ -28,18 +28,19 @@ class Section:
 
 
 def write_page(
-    path: Path,
+    folder: Path,
     title: str,
     subtitle: str,
     sections: Sequence[Section],
     headline: Mapping[str, Any] | None = None,
 ) -> Path:
-    """Call it inside `plot_style()`. `headline` holds the few figures that go on top."""
+    """Write the folder's report.html. Call it inside `plot_style()`. `headline` holds the figures on top."""
     pages = jinja2.Environment(loader=jinja2.PackageLoader("rfduel.report", "."), autoescape=True)
     pages.filters |= {"png": _png_url, "shown": shown}
     page = pages.get_template("page.html").render(
         title=title, subtitle=subtitle, sections=sections, headline=headline
     )
+    path = folder / "report.html"
     path.write_text(page, encoding="utf-8")
     return path
 

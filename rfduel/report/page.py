@@ -1,8 +1,11 @@
 """The report of a run folder."""
 
+import dataclasses
 from os import PathLike
 from pathlib import Path
 
+from rfduel.backends.bench_scenario import scenario_as_played
+from rfduel.core.errors import InputError
 from rfduel.report.answer import answer_sections
 from rfduel.report.bench import bench_sections
 from rfduel.report.changes import change_sections
@@ -15,40 +18,53 @@ from rfduel.results import SCENARIO_FILE, Run, open_run
 from rfduel.scenario import HoppingScenario, Scenario
 from rfduel.sweeps.results import is_sweep, open_sweep
 
-REPORT_FILE = "report.html"
-
 
 def write_report(source: Run | str | PathLike[str]) -> Path:
     """Write report.html into the folder of a run or a sweep, finished or not, and return its path."""
     if not isinstance(source, Run) and is_sweep(source):
         return open_sweep(source).write_report()
     run = source if isinstance(source, Run) else open_run(source)
-    summary, scenario = run.summary, run.scenario
-    subtitle = f"{_contest(scenario)}: " + "{backend} backend, seed {seed}, {slots:,} slots".format_map(
-        summary
-    )
-    subtitle += "".join(f", {summary[name]} {name}" for name in ("radios", "interference") if name in summary)
-    sections = []
+    run = dataclasses.replace(run, scenario=scenario_as_played(run.folder, run.scenario, run.summary))
+    with plot_style():
+        try:
+            title, subtitle = f"The {run.summary['game']} game", _subtitle(run)
+            sections = _gaps(run) + bench_sections(run) + _plots(run) + answer_sections(run)
+            sections += waterfall_sections(run) + change_sections(run) + _provenance(run)
+        except InputError:
+            raise
+        except (LookupError, ValueError) as error:
+            raise InputError(
+                f"the files in {run.folder} do not fit together; was {SCENARIO_FILE} edited? ({error!r})"
+            ) from error
+        return write_page(run.folder, title, subtitle, sections, run.metrics)
+
+
+def _subtitle(run: Run) -> str:
+    summary = run.summary
+    facts = "{backend} backend, seed {seed}, {slots:,} slots".format_map(summary)
+    facts += "".join(f", {summary[name]} {name}" for name in ("radios", "interference") if name in summary)
+    return f"{_contest(run.scenario)}: {facts}"
+
+
+def _gaps(run: Run) -> list[Section]:
+    """Says which slots were not played."""
+    summary, sections = run.summary, []
     if summary["status"] not in ("complete", "stopped"):
-        text = f"It played {summary['slots']:,} of {scenario.slots:,} slots. {summary.get('error', '')}"
+        text = f"It played {summary['slots']:,} of {run.scenario.slots:,} slots. {summary.get('error', '')}"
         sections.append(Section(f"This run is {summary['status']}", text))
     if missed := summary.get("missed_slots"):
-        text = (
-            "The plant stood still in them, and the figures and plots cover only the slots that were played."
-        )
+        text = "The figures and plots cover only the slots that were played."
+        text += " The plant stood still in the others." * isinstance(run.scenario, HoppingScenario)
         sections.append(Section(f"{missed:,} slots missed their time and were skipped", text))
-    with plot_style():
-        sections += bench_sections(run)
-        if summary["slots"]:
-            if isinstance(scenario, HoppingScenario):
-                sections += hopping_sections(run, scenario)
-            else:
-                sections += secrecy_sections(run, scenario)
-        sections += answer_sections(run) + waterfall_sections(run)
-        sections += change_sections(run) + _provenance(run)
-        return write_page(
-            run.folder / REPORT_FILE, f"The {summary['game']} game", subtitle, sections, run.metrics
-        )
+    return sections
+
+
+def _plots(run: Run) -> list[Section]:
+    if not run.summary["slots"]:
+        return []
+    if isinstance(run.scenario, HoppingScenario):
+        return hopping_sections(run, run.scenario)
+    return secrecy_sections(run, run.scenario)
 
 
 def _contest(scenario: Scenario) -> str:

@@ -6,6 +6,7 @@ import numpy as np
 
 from rfduel.agents.secrecy.dynamics import learning_dynamics
 from rfduel.agents.secrecy.equilibria import VALID_MARGIN, Equilibria
+from rfduel.agents.secrecy.modes import read_modes
 from rfduel.agents.secrecy.payoffs import profile_of
 from rfduel.reproduction.claims import Claim, mean, median, share
 from rfduel.reproduction.hqla_runs import HOLD_SLOTS, LISTEN_COSTS, SHORT_HOLD_SLOTS, Arena
@@ -93,7 +94,7 @@ def _utility_by_cost(scenario: Arena, layouts: Arena) -> Claim:
 
 
 def _modes_by_cost(scenario: Arena, layouts: Arena) -> Claim:
-    profiles = {cost: profile_of(np.array(list(modes)) == "j") for cost, modes in _PAPER_MODES.items()}
+    profiles = {cost: profile_of(read_modes(modes)) for cost, modes in _PAPER_MODES.items()}
     ends = [
         share(f"runs at {modes}, C_e = {cost}", scenario.by_cost[cost].profile == profiles[cost])
         for cost, modes in _PAPER_MODES.items()

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import rfduel
-from rfduel.core.errors import InputError
+from rfduel.counts import whole_number
 from rfduel.folders import claim_folder, write_json
 from rfduel.report.html import Section, write_page
 from rfduel.report.style import plot_style
@@ -23,7 +23,7 @@ from rfduel.reproduction.pol_figures import pol_figures
 from rfduel.reproduction.pol_runs import Contest, play_attack_modes
 
 FORMAT_VERSION = 1
-CLAIMS_FILE, PAGE_FILE = "claims.json", "report.html"
+CLAIMS_FILE = "claims.json"
 MIN_RUNS, MAX_RUNS = 100, 10_000
 _PRINT_DPI = 300
 _STAGES = 7
@@ -54,8 +54,7 @@ def reproduce(
 
     `runs` is the number of seeds and of random layouts; POL's main experiment has ten times as many.
     """
-    if not MIN_RUNS <= runs <= MAX_RUNS:
-        raise InputError(f"--runs must be from {MIN_RUNS} to {MAX_RUNS:,}, got {runs}")
+    runs = whole_number("--runs", runs, MIN_RUNS, MAX_RUNS)
     folder, done = claim_folder(out, "papers", CLAIMS_FILE), iter(range(1, _STAGES + 1))
 
     def finished_stage() -> None:
@@ -66,7 +65,7 @@ def reproduce(
         with plot_style():
             papers = [_hqla(runs, finished_stage), _pol(runs, finished_stage)]
             _write_figures(folder, papers)
-            _write_page(folder / PAGE_FILE, papers, runs)
+            _write_page(folder, papers, runs)
         claims = [{"paper": paper.name} | claim.as_data() for paper in papers for claim in paper.claims]
         _write_csv(folder / "claims.csv", claims)
         result = {"format": FORMAT_VERSION, "version": rfduel.__version__, "runs": runs, "claims": claims}
@@ -107,7 +106,7 @@ def _write_figures(folder: Path, papers: list[_Paper]) -> None:
             figure.savefig(path.with_suffix(".pdf"), metadata={"CreationDate": None})
 
 
-def _write_page(path: Path, papers: list[_Paper], runs: int) -> None:
+def _write_page(folder: Path, papers: list[_Paper], runs: int) -> None:
     sections = [Section("How the verdicts are reached", f"{RULE} Brackets give 95% intervals.")]
     for name, claims, plates in papers:
         rows = [_row(claim) for claim in claims]
@@ -118,7 +117,7 @@ def _write_page(path: Path, papers: list[_Paper], runs: int) -> None:
     verdicts = Counter(claim.verdict for paper in papers for claim in paper.claims)
     subtitle = f"rfduel {rfduel.__version__}, link backend, {runs:,} seeds and {runs:,} random layouts"
     headline = {verdict: verdicts[verdict] for verdict in (HOLDS, CONDITIONAL, FAILS)}
-    write_page(path, "Both papers, reproduced", subtitle, sections, headline)
+    write_page(folder, "Both papers, reproduced", subtitle, sections, headline)
 
 
 def _row(claim: Claim) -> dict[str, str]:

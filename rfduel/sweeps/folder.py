@@ -8,6 +8,7 @@ from os import PathLike
 from pathlib import Path
 
 from rfduel.core.errors import InputError
+from rfduel.core.paths import typed_path
 from rfduel.core.settings import to_toml
 from rfduel.folders import claim_folder, to_json, write_json
 from rfduel.run_folder import versions
@@ -58,7 +59,7 @@ def open_folder(plan: Plan, out: str | PathLike[str] | None) -> Iterator[SweepFo
     if out is None:
         candidates = [path for path in Path("runs").glob(f"{stem}-*") if not SweepFolder(path).complete]
     else:
-        candidates = [Path(out).expanduser()]
+        candidates = [typed_path(out)]
     path = next((path.absolute() for path in sorted(candidates) if _holds(path, plan)), None)
     if path is None:
         if out is not None and (candidates[0] / PLAN_FILE).exists():

@@ -1,7 +1,7 @@
 """Plays batches on this machine's cores.
 
-The calling process plays too, and starts helpers only once it sees that they would pay. It never waits for
-one: with nothing else left it plays a helper's batch as well, and the first result counts. So a helper that
+The calling process plays too, and starts workers only once it sees that they would pay. It never waits for
+one: with nothing else left it plays a worker's batch as well, and the first result counts. So a worker that
 dies or stalls costs only time, and an error in a batch is raised here, with its own traceback.
 """
 
@@ -17,24 +17,33 @@ from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 
 import msgspec
+import numba
 
+from rfduel.counts import whole_number
 from rfduel.sweeps.batch import Batch, BatchResult, play_batch
 from rfduel.sweeps.ledger import Ledger
 
+MAX_WORKERS = 1024
 _TIMING_S = 0.1  # of play, before the rest is estimated from it
-_WORTH_HELP_S = 1.5  # a helper takes about a second to start
+_WORTH_HELP_S = 1.5  # a worker takes about a second to start
 _FEEDER_EXIT_S = 5.0
 
 
+def worker_count(asked: int | None) -> int:
+    """By default one for each core that this process may use."""
+    cores = numba.config.NUMBA_DEFAULT_NUM_THREADS  # type: ignore[attr-defined,unused-ignore]
+    return whole_number("workers", cores if asked is None else asked, 1, MAX_WORKERS)
+
+
 class _OvertakenError(Exception):
-    """A helper has finished the batch first."""
+    """A worker has finished the batch first."""
 
 
 class LocalPool:
     def __init__(self, ledger: Ledger, workers: int) -> None:
-        self._ledger, self._helpers_allowed = ledger, workers - 1
+        self._ledger, self._children_allowed = ledger, workers - 1
         self._waiting = deque(ledger.unfinished())
-        self._helpers: list[tuple[subprocess.Popen[bytes], threading.Thread]] = []
+        self._workers: list[tuple[subprocess.Popen[bytes], threading.Thread]] = []
         self._timed_from: tuple[float, float] | None = None
 
     def play(self) -> None:
@@ -43,9 +52,9 @@ class LocalPool:
                 with contextlib.suppress(_OvertakenError):
                     self._ledger.add(batch, play_batch(batch, functools.partial(self._tick, batch)))
         finally:
-            for process, _ in self._helpers:
+            for process, _ in self._workers:
                 process.kill()
-            for process, feeder in self._helpers:
+            for process, feeder in self._workers:
                 process.communicate()
                 feeder.join(_FEEDER_EXIT_S)
 
@@ -59,7 +68,7 @@ class LocalPool:
         if batch.name in ledger.results:
             raise _OvertakenError
         ledger.show_progress(under_way)
-        if self._helpers:
+        if self._workers:
             return
         now_s, played = time.monotonic(), ledger.finished_runs + under_way
         # Timing starts after the first slots, which load or compile the kernels.
@@ -67,14 +76,14 @@ class LocalPool:
         if now_s - since_s > _TIMING_S:
             left_s = (now_s - since_s) * (ledger.total_runs - played) / (played - played_before)
             if left_s > _WORTH_HELP_S:
-                for _ in range(min(self._helpers_allowed, len(self._waiting))):
-                    self._start_helper()
+                for _ in range(min(self._children_allowed, len(self._waiting))):
+                    self._start_worker()
 
-    def _start_helper(self) -> None:
+    def _start_worker(self) -> None:
         ours, theirs = Pipe()
         with theirs:
             process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "rfduel.sweeps.helper", str(theirs.fileno())],
+                [sys.executable, "-P", "-m", "rfduel.sweeps.worker", str(theirs.fileno())],
                 stdin=subprocess.PIPE,
                 stdout=2,  # a policy's prints must not end up in --json
                 pass_fds=[theirs.fileno()],
@@ -82,17 +91,17 @@ class LocalPool:
                 start_new_session=True,  # Ctrl-C goes to this process alone
             )
         feeder = threading.Thread(target=self._feed, args=(ours,), daemon=True)
-        self._helpers.append((process, feeder))
+        self._workers.append((process, feeder))
         feeder.start()
 
-    def _feed(self, helper: Connection) -> None:
+    def _feed(self, worker: Connection) -> None:
         batch = None
         try:
-            with helper:
-                helper.recv_bytes()  # it has started
+            with worker:
+                worker.recv_bytes()  # it has started
                 while batch := self._take():
-                    helper.send_bytes(msgspec.msgpack.encode(batch))
-                    self._ledger.add(batch, BatchResult.from_bytes(helper.recv_bytes()))
+                    worker.send_bytes(msgspec.msgpack.encode(batch))
+                    self._ledger.add(batch, BatchResult.from_bytes(worker.recv_bytes()))
         except (EOFError, OSError):
             if batch:
                 self._waiting.appendleft(batch)

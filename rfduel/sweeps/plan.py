@@ -1,6 +1,5 @@
 """The plan of a sweep: its cases, each checked before anything is played, and their batches."""
 
-import hashlib
 import itertools
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -13,7 +12,7 @@ from rfduel.agents.game import MAX_SEED
 from rfduel.backends import Setup, open_backend
 from rfduel.core.errors import InputError
 from rfduel.folders import to_json
-from rfduel.policies.lift import users_policy
+from rfduel.policies.lift import has_users_policy
 from rfduel.policies.registry import registered, with_policy_names
 from rfduel.scenario import Scenario, ScenarioSource, game_name, load_scenario, parse_value
 from rfduel.sweeps.batch import Batch, batch_limit
@@ -49,7 +48,7 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
 
     def setup(self, case: int) -> Setup:
         scenario = self.cases[case].scenario
-        plugins = registered() if _plugins_used(scenario) else ()
+        plugins = registered() if has_users_policy(scenario) else ()
         return Setup(scenario=scenario, backend=self.backend, plugins=plugins)
 
     def batches(self, most_runs: int | None = None) -> list[Batch]:
@@ -95,8 +94,8 @@ def make_plan(
         open_backend(backend).check(Setup(scenario=loaded, backend=backend))
         plain = msgspec.json.decode(to_json(settings))
         planned.append(PlannedCase(plain, loaded, index % stride if index >= stride else None))
-    plugins = registered() if any(_plugins_used(case.scenario) for case in planned) else ()
-    digests = [(plugin.path, hashlib.sha256(plugin.code).hexdigest()) for plugin in plugins]
+    plugins = registered() if any(has_users_policy(case.scenario) for case in planned) else ()
+    digests = [(plugin.path, plugin.sha256) for plugin in plugins]
     return Plan(rfduel=rfduel.__version__, backend=backend, runs=runs, plugins=digests, cases=planned)
 
 
@@ -140,7 +139,3 @@ def _values(key: str, values: Iterable[Any]) -> list[Any]:
     if not listed:
         raise InputError(f"{key}: vary needs a list of values, got {values!r}")
     return listed
-
-
-def _plugins_used(scenario: Scenario) -> bool:
-    return any(users_policy(scenario, role) for role in scenario.roles)

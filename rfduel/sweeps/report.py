@@ -12,16 +12,15 @@ from matplotlib.ticker import PercentFormatter
 
 from rfduel.core.settings import to_toml
 from rfduel.report.html import Section, shown, write_page
-from rfduel.report.style import BLUE, ORANGE, as_text, new_figure, plot_style
+from rfduel.report.style import BLUE, LARGEST_DRAWN, ORANGE, as_text, new_figure, plot_style
 from rfduel.sweeps.results import Case, Sweep
 from rfduel.sweeps.text import HEADLINE, case_names, difference_rows, mean_rows, median_rows, words
 
 _MAX_CURVES = 12
 _MAX_DOTS = 48
-_LARGEST_DRAWN = 1e100  # matplotlib's ticks overflow near the largest float
 
 
-def write_sweep_report(sweep: Sweep, path: Path) -> Path:
+def write_sweep_report(sweep: Sweep, folder: Path) -> Path:
     plan, names, first = sweep.plan, case_names(sweep), sweep.cases[0]
     drawn = list(zip(names, sweep.cases, strict=True))
     subtitle = (
@@ -63,7 +62,7 @@ def write_sweep_report(sweep: Sweep, path: Path) -> Path:
             f"To play a run again: rfduel run cases/CASE.toml --seed SEED{options}. This is cases/0.toml."
         )
         sections.append(Section("Scenario", replay, code=to_toml(first.scenario)))
-        return write_page(path, f"Sweep of the {plan.game} game", subtitle, sections)
+        return write_page(folder, f"Sweep of the {plan.game} game", subtitle, sections)
 
 
 Drawn = Sequence[tuple[str, Case]]
@@ -75,7 +74,7 @@ def _left_out(cases: Drawn, most: int) -> str:
 
 def _drawable(values: object) -> np.ndarray:
     array = np.asarray(values, dtype=np.float64)
-    return np.where(abs(array) < _LARGEST_DRAWN, array, math.nan)
+    return np.where(abs(array) < LARGEST_DRAWN, array, math.nan)
 
 
 def _dots(cases: Drawn, metrics: Sequence[str]) -> Figure:
@@ -125,7 +124,7 @@ def _convergence(cases: Drawn) -> Figure:
 
 
 def _spans_decades(name: str, values: np.ndarray) -> bool:
-    finite = values[abs(values) < _LARGEST_DRAWN]
+    finite = values[abs(values) < LARGEST_DRAWN]
     return name == "estimation_error" and finite.size > 0 and 0 < 30 * finite.min() < finite.max()
 
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from rfduel.core.arrays import Ints
 from rfduel.core.errors import InputError
+from rfduel.core.paths import typed_path
 from rfduel.scenario import Scenario
 from rfduel.sweeps import tables
 from rfduel.sweeps.curves import Curve
@@ -106,14 +107,14 @@ class Sweep:
         return tables.build_table(self, name)
 
     def write_csv(self) -> None:
-        """Write the three tables in the sweep's folder."""
+        """Write the three tables in the sweep's folder. A file that is there already is left as it is."""
         tables.write_csv(self, self._saved_in())
 
     def write_report(self) -> Path:
         """Write report.html in the sweep's folder."""
         from rfduel.sweeps.report import write_sweep_report
 
-        return write_sweep_report(self, self._saved_in() / "report.html")
+        return write_sweep_report(self, self._saved_in())
 
     def _saved_in(self) -> Path:
         if self.folder is None:
@@ -130,12 +131,12 @@ class Sweep:
 
 
 def is_sweep(folder: str | PathLike[str]) -> bool:
-    return (Path(folder).expanduser() / PLAN_FILE).exists()
+    return (typed_path(folder) / PLAN_FILE).exists()
 
 
 def open_sweep(folder: str | PathLike[str]) -> Sweep:
     """Open the folder of a finished sweep."""
-    folder = Path(folder).expanduser().absolute()
+    folder = typed_path(folder).absolute()
     plan = read_plan(folder)
     if not (folder / SUMMARY_FILE).exists():
         raise InputError(f"the sweep in {folder} is not finished; run its command again to resume it")

@@ -1,27 +1,24 @@
 """`rfduel.sweep`: plans a sweep, has its batches played, and puts them together."""
 
 import itertools
-import numbers
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numba
 import numpy as np
 
 from rfduel.core.errors import InputError, RfduelError, RunError
+from rfduel.counts import whole_number
 from rfduel.scenario import ScenarioSource
 from rfduel.sweeps.cluster import connect, play_on_cluster
 from rfduel.sweeps.curves import pool_curves
 from rfduel.sweeps.folder import open_folder
 from rfduel.sweeps.ledger import Ledger
-from rfduel.sweeps.local import LocalPool
+from rfduel.sweeps.local import LocalPool, worker_count
 from rfduel.sweeps.plan import MAX_ROWS, Plan, make_plan
 from rfduel.sweeps.results import Sweep, open_sweep
-
-MAX_WORKERS = 1024
 
 
 def sweep(
@@ -50,10 +47,8 @@ def sweep(
     >>> pol.minus(random)["throughput"].ci95[0] > 0
     True
     """
-    runs = _count("runs", runs, MAX_ROWS)
-    cores = numba.config.NUMBA_DEFAULT_NUM_THREADS  # type: ignore[attr-defined,unused-ignore]
-    workers = _count("workers", cores if workers is None else workers, MAX_WORKERS)
-    batch_runs = None if batch_runs is None else _count("batch_runs", batch_runs, MAX_ROWS)
+    runs, workers = whole_number("runs", runs, 1, MAX_ROWS), worker_count(workers)
+    batch_runs = None if batch_runs is None else whole_number("batch_runs", batch_runs, 1, MAX_ROWS)
     if out is not None and not save:
         raise InputError("out names a folder, but save=False writes nothing")
     plan = make_plan(scenario, overrides or {}, runs, vary or {}, cases, backend.lower())
@@ -91,14 +86,3 @@ def _assemble(plan: Plan, ledger: Ledger, folder: Path | None) -> Sweep:
         pooled = pool_curves(plan.cases[case].scenario, (part.moments for part in parts))
         curves.append(dict(zip(parts[0].series, pooled, strict=True)))
     return Sweep.assemble(plan, columns, curves, folder)
-
-
-def _count(name: str, value: Any, most: int) -> int:
-    if (
-        isinstance(value, bool)
-        or not isinstance(value, numbers.Real)
-        or not 1 <= float(value) <= most
-        or value % 1
-    ):
-        raise InputError(f"{name} must be a whole number from 1 to {most:,}, got {value!r}")
-    return int(float(value))

@@ -92,6 +92,9 @@ def write_csv(sweep: "Sweep", folder: Path) -> None:
     import pyarrow.csv
 
     for name in _TABLES:
+        path, partial = folder / f"{name}.csv", folder / f"{name}.partial"
+        if path.exists():  # a finished sweep never changes, but the file may have been edited
+            continue
         table = build_table(sweep, name)
         columns = [
             pc.replace_substring_regex(column, _FORMULA_START, r"'\1")
@@ -99,7 +102,8 @@ def write_csv(sweep: "Sweep", folder: Path) -> None:
             else column
             for column in table.columns
         ]
-        pyarrow.csv.write_csv(pa.table(columns, table.column_names), folder / f"{name}.csv")
+        pyarrow.csv.write_csv(pa.table(columns, table.column_names), partial)
+        partial.replace(path)
 
 
 def read_tables(plan: Plan, folder: Path) -> tuple[list[Columns], list[dict[str, Curve]]]:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+from rfduel.report.text import as_table
 from rfduel.sweeps.results import Sweep
 from rfduel.sweeps.tables import as_word
 
@@ -74,13 +75,6 @@ def median_rows(sweep: Sweep) -> Rows:
 
 def difference_rows(sweep: Sweep) -> Rows:
     return _rows(sweep, "differences", "mean", HEADLINE[sweep.plan.game])
-
-
-def as_table(rows: Rows) -> str:
-    """Columns of plain text under their headings."""
-    lines = [list(rows[0]), *(list(row.values()) for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    return "\n".join("  " + "  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
 
 
 def summary_text(sweep: Sweep) -> str:

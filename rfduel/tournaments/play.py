@@ -8,18 +8,18 @@ from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
-import psutil
 
 from rfduel.agents.game import MAX_SEED
 from rfduel.agents.hopping.catalogue import GENIE, SENSOR_POLICIES
 from rfduel.backends import Setup
 from rfduel.core.errors import InputError
 from rfduel.core.settings import read_toml, suggest
+from rfduel.counts import whole_number
 from rfduel.policies.registry import with_policy_names
 from rfduel.scenario import HoppingScenario, load_scenario
 from rfduel.sweeps.batch import Batch
 from rfduel.sweeps.ledger import Ledger
-from rfduel.sweeps.local import LocalPool
+from rfduel.sweeps.local import LocalPool, worker_count
 from rfduel.sweeps.statistics import Estimate, summarise
 from rfduel.tournaments.family import CHANNEL_COUNTS, CONDITIONS, shapes
 
@@ -73,12 +73,9 @@ def tournament(
     for condition in conditions:
         if condition not in CONDITIONS:
             raise InputError(f"unknown condition {condition!r}; {suggest(condition, CONDITIONS)}")
-    if not 1 <= runs <= MAX_RUNS:
-        raise InputError(f"runs must be from 1 to {MAX_RUNS:,}, got {runs:,}")
-    each = math.ceil(runs / len(CHANNEL_COUNTS))
-    highest_seed = MAX_SEED + 1 - each * len(CHANNEL_COUNTS)
-    if not 0 <= seed <= highest_seed:
-        raise InputError(f"seed must be from 0 to {highest_seed:,}, got {seed:,}")
+    each = math.ceil(whole_number("runs", runs, 1, MAX_RUNS) / len(CHANNEL_COUNTS))
+    seed = whole_number("seed", seed, 0, MAX_SEED + 1 - each * len(CHANNEL_COUNTS))
+    workers = worker_count(workers)
     family, tuning = shapes(seed), read_toml(Path(__file__).with_name("tuning.toml"))
     cells, batches = list(itertools.product(conditions, names)), []
     for case, (condition, policy) in enumerate(cells):
@@ -94,7 +91,7 @@ def tournament(
                 )
             batches.append(Batch(Setup(scenario=scenario), case, index * each, each))
     ledger = Ledger(batches, None, progress)
-    LocalPool(ledger, workers or psutil.cpu_count() or 1).play()
+    LocalPool(ledger, workers).play()
     columns = {}
     for case, own in itertools.groupby(batches, lambda batch: batch.case):
         parts = [ledger.results[batch.name].columns for batch in own]

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import rfduel
+from rfduel.core.settings import to_toml
 from rfduel.report.curves import read_curves
 
 MANY_CHANNELS = {"channels.mean": list(range(20)), "jammer.pattern": np.eye(20, dtype=int)}
@@ -48,4 +49,13 @@ def test_curves_are_exact_across_the_pieces_of_a_table(tmp_path, monkeypatch):
 
 def test_a_folder_that_is_no_run_is_refused(tmp_path):
     with pytest.raises(rfduel.InputError, match="not a run folder"):
+        rfduel.write_report(tmp_path)
+    with pytest.raises(rfduel.InputError, match="not a sweep's folder"):
+        rfduel.open_sweep("~no-such-user")
+
+
+def test_a_scenario_that_was_edited_after_the_run_is_named(tmp_path):
+    rfduel.run("hopping", slots=5, inline=True, out=tmp_path)
+    (tmp_path / "scenario.toml").write_text(to_toml(rfduel.load_scenario("hopping", MANY_CHANNELS)))
+    with pytest.raises(rfduel.InputError, match=r"was scenario\.toml edited"):
         rfduel.write_report(tmp_path)

@@ -116,3 +116,8 @@ def test_the_command_prints_json_or_text(capsys):
     text = capsys.readouterr().out
     assert "power 4  none pure; mixed: jamming" in text
     assert "power 5, jej, utility 2.5450" in text
+
+
+def test_nodes_that_meet_in_flight_are_solved_as_they_are_played():
+    meeting = {"node": "bob", "slot": 9, "position": load_scenario("secrecy").alice.position}
+    assert solve("secrecy", {"waypoints": [meeting]})["weak"]["utility"] > solve("secrecy")["weak"]["utility"]

@@ -71,9 +71,9 @@ def test_overrides_outrank_the_tuning():
     [
         ({"policies": ["adaptiv"]}, "did you mean 'adaptive'"),
         ({"conditions": ["markof"]}, "did you mean 'markov'"),
-        ({"runs": 0}, "runs must be from 1"),
-        ({"seed": -1}, "seed must be from 0"),
-        ({"seed": MAX_SEED}, "seed must be from 0"),
+        ({"runs": 0}, "runs must be a whole number from 1"),
+        ({"seed": -1}, "seed must be a whole number from 0"),
+        ({"seed": MAX_SEED}, "seed must be a whole number from 0"),
         ({"overrides": {"Sensor.Policy": "pol"}}, "use --seed and --policy"),
         ({"overrides": {"seed": 2}}, "use --seed and --policy"),
     ],

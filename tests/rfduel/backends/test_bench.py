@@ -1,6 +1,7 @@
 """Both games through the real SoapySDR library, on virtual radios, with the ether as the witness."""
 
 import json
+import re
 
 import numpy as np
 import pytest
@@ -190,6 +191,8 @@ def test_a_measured_channel_rewards_the_measured_rate(on_bench):
     page = rfduel.write_report(run).read_text()
     assert "Prediction beside bench" in page
     assert "measured gains" in page
+    expected = re.search(r"genie, expected</td><td>[\d.]+</td><td>([\d.]+)", page)[1]
+    assert float(expected) == pytest.approx(run["genie_reward"].sum(), rel=1e-3)
 
 
 @pytest.mark.parametrize(

@@ -83,6 +83,12 @@ def test_captures_at_different_tunings_are_not_mixed(recording, capsys):
         sensing.sense(recording, 4, center_hz=868)
 
 
+def test_a_tuning_in_mhz_is_refused(tmp_path):
+    (tmp_path / "zeros.cs8").write_bytes(bytes(1 << 16))
+    with pytest.raises(InputError, match=r"written 433\.92e6"):
+        sensing.sense(tmp_path / "zeros.cs8", 4, 2e6, center_hz=868.3)
+
+
 def test_memory_does_not_grow_with_the_recording(tmp_path):
     peaks = []
     for samples in (1 << 19, 1 << 19, 1 << 23):  # the first run imports and compiles

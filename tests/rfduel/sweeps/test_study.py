@@ -122,6 +122,14 @@ def test_two_classes_of_one_name_are_refused_and_options_keep_their_case(monkeyp
         parse_vary(["slots=1,2", "SLOTS=3"])
 
 
+def test_an_edited_csv_file_is_kept(tmp_path):
+    study = rfduel.sweep("hopping", {"slots": 5}, runs=2, out=tmp_path)
+    (tmp_path / "runs.csv").write_text("my notes")
+    study.write_csv()
+    assert (tmp_path / "runs.csv").read_text() == "my notes"
+    assert (tmp_path / "curves.csv").read_text().startswith('"case"')
+
+
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_the_command_reports_infinite_errors_in_strict_json(tmp_path, capsys):
     assignments = ["slots=1500", "jammer.pattern=[[1,1,1,1]]"]
@@ -136,6 +144,7 @@ def test_the_command_reports_infinite_errors_in_strict_json(tmp_path, capsys):
     ("options", "message"),
     [
         ({"runs": 0}, "whole number"),
+        ({"runs": 10**400}, "whole number"),
         ({"runs": 10**7, "vary": POLICIES}, "limit"),
         ({"vary": {"seed": [1, 2]}}, "seed cannot be varied"),
         ({"vary": {"sensor.policy": "pol"}}, "list of values"),

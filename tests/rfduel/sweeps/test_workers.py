@@ -24,12 +24,12 @@ rfduel.sweep("hopping", {"sensor.policy": Marking}, runs=100, batch_runs=1, work
 
 
 def test_a_small_sweep_starts_no_process(monkeypatch):
-    monkeypatch.setattr("rfduel.sweeps.local.LocalPool._start_helper", lambda _: pytest.fail("started one"))
+    monkeypatch.setattr("rfduel.sweeps.local.LocalPool._start_worker", lambda _: pytest.fail("started one"))
     study = rfduel.sweep("hopping", {"slots": 20}, runs=4, batch_runs=2, workers=2, save=False)
     assert study.cases[0].runs == 4
 
 
-def test_a_scripts_class_reaches_the_helper_which_dies_with_its_parent(tmp_path):
+def test_a_scripts_class_reaches_the_worker_which_dies_with_its_parent(tmp_path):
     (tmp_path / "study.py").write_text(SCRIPT)
     with subprocess.Popen([sys.executable, "study.py"], cwd=tmp_path) as parent:
         try:
@@ -38,16 +38,16 @@ def test_a_scripts_class_reaches_the_helper_which_dies_with_its_parent(tmp_path)
                 assert parent.poll() is None
                 assert time.monotonic() < deadline_s
                 time.sleep(0.05)
-            (helper,) = [psutil.Process(int(mark.stem)) for mark in marks if int(mark.stem) != parent.pid]
+            (worker,) = [psutil.Process(int(mark.stem)) for mark in marks if int(mark.stem) != parent.pid]
         finally:
             parent.kill()
     with contextlib.suppress(psutil.NoSuchProcess):
-        while helper.status() != psutil.STATUS_ZOMBIE:
+        while worker.status() != psutil.STATUS_ZOMBIE:
             assert time.monotonic() < deadline_s
             time.sleep(0.05)
 
 
-def test_a_helper_gives_the_same_rows(monkeypatch):
+def test_a_worker_gives_the_same_rows(monkeypatch):
     monkeypatch.setattr("rfduel.sweeps.local._TIMING_S", 0.0)
     monkeypatch.setattr("rfduel.sweeps.local._WORTH_HELP_S", 0.0)
     deadline_s = time.monotonic() + 120

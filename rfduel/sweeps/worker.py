@@ -1,4 +1,4 @@
-"""A sweep's helper process: `python -m rfduel.sweeps.helper SOCKET_DESCRIPTOR`."""
+"""A sweep's worker process: `python -m rfduel.sweeps.worker SOCKET_DESCRIPTOR`."""
 
 import contextlib
 import gc
