@@ -15,6 +15,7 @@ BENCHMARKS = (
     "iq_game",
     "wire",
     "live",
+    "scaling",
     "commands",
     "bench_rate",
 )

@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from rfduel.core.errors import InputError
+from rfduel.core.paths import typed_path
 from rfduel.core.settings import FilePath, Name, Positive, SettingError, Settings, suggest
 from rfduel.hil.files import load_file
 from rfduel.radio.soapy.profiles import PROFILES, VIRTUAL_DRIVER, Profile, join_args, parse_args, profile_for
@@ -110,7 +111,7 @@ class Bench(Settings, kw_only=True):
 
 def load_bench(path: str | Path) -> Bench:
     """Read a bench file. This opens no device, and leaves the interlock's checks to the interlock."""
-    return load_file(Path(path).expanduser(), Bench, FORMAT_VERSION)
+    return load_file(typed_path(path), Bench, FORMAT_VERSION)
 
 
 def built_in_bench(roles: Iterable[str]) -> Bench:

@@ -6,13 +6,13 @@ import math
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import IO
 
 import numpy as np
 
 from rfduel.core.arrays import Samples
 from rfduel.core.errors import InputError
+from rfduel.core.paths import typed_path
 from rfduel.radio.recording_files import StoredFile
 from rfduel.radio.recording_lookup import find_recording
 from rfduel.radio.recording_metadata import Capture, Metadata, part_type
@@ -114,7 +114,7 @@ def open_recording(
     A raw file needs `sample_rate`, and `raw_format` (cu8, cs8, cs16 or cf32) unless its extension tells.
     For SigMF, `sample_rate` replaces the metadata's.
     """
-    path = Path(path).expanduser()
+    path = typed_path(path)
     data, metadata = find_recording(path, raw_format)
     header, name = metadata.header, str(path)
     part = part_type(header.datatype, name)

@@ -48,7 +48,9 @@ class Pump:
         """Join the thread: closing a stream under a thread that uses it crashes the driver."""
         self._closed = True
         self._wake.set()
-        self._thread.join()
+        self._thread.join(_HUNG_S)
+        if self._thread.is_alive():
+            raise RunError(f"The driver has hung in the {self._thread.name}.")
 
     def _run(self) -> None:
         while not self._closed and not self._failure:

@@ -6,6 +6,8 @@ Names load on first use, so that `rfduel --help` does not wait for numpy.
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from rfduel.core.release import VERSION
+
 if TYPE_CHECKING:
     from rfduel.calibrator import calibrate as calibrate
     from rfduel.core.errors import InputError as InputError
@@ -35,7 +37,7 @@ if TYPE_CHECKING:
     from rfduel.sweeps.study import sweep as sweep
     from rfduel.tournaments.play import tournament as tournament
 
-__version__ = "0.1.0"
+__version__ = VERSION
 
 _MODULE_OF = {
     "AlicePolicy": "policies.base",

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from rfduel import __version__
 from rfduel.agents.agent import Agent
+from rfduel.core.release import VERSION
 
 PROTOCOL_VERSION = 1
 MAX_MESSAGE_BYTES = 64 * 2**20
@@ -27,7 +27,7 @@ class Hello(Message):
 
     version: int
     role: str
-    release: str = __version__
+    release: str = VERSION
 
 
 class Welcome(Message):

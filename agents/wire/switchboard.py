@@ -8,7 +8,6 @@ from typing import Any, TypeVar, cast
 import msgspec
 import zmq
 
-from rfduel import __version__
 from rfduel.agents.agent import Agent
 from rfduel.agents.wire.codec import decoder, encode
 from rfduel.agents.wire.keys import KeyFile
@@ -29,6 +28,7 @@ from rfduel.agents.wire.messages import (
     phases,
 )
 from rfduel.core.errors import InputError, RunError
+from rfduel.core.release import VERSION
 
 T = TypeVar("T")
 
@@ -241,8 +241,8 @@ class Switchboard:
         line = self._lines.get(hello.role)
         if hello.version != PROTOCOL_VERSION:
             reason = f"it speaks protocol version {PROTOCOL_VERSION}, and this agent {hello.version}"
-        elif hello.release != __version__:
-            reason = f"it runs rfduel {__version__}, and this agent {hello.release:.20}"
+        elif hello.release != VERSION:
+            reason = f"it runs rfduel {VERSION}, and this agent {hello.release:.20}"
         elif line is None:
             reason = f"this run has no role {hello.role!r}; it has {', '.join(self._lines)}"
         elif line.identity:

@@ -6,7 +6,7 @@ from rfduel.radio.soapy.profiles import VIRTUAL_DRIVER
 from rfduel.sim.virtual.air import FOREVER, Air
 from rfduel.sim.virtual.clock import Clock
 from rfduel.sim.virtual.driver import Driver
-from rfduel.sim.virtual.ether import EtherSettings, Radiation
+from rfduel.sim.virtual.ether import Radiation, ServerSettings
 from rfduel.sim.virtual.hardware import Hardware
 from rfduel.sim.virtual.models import model_named
 from rfduel.sim.virtual.quirks import DRIVERS
@@ -20,7 +20,7 @@ _TIDY_EVERY = 1 << 15
 class Bench:
     """A radio appears when it is first opened, and stays. The caller holds the clock's lock."""
 
-    def __init__(self, settings: EtherSettings) -> None:
+    def __init__(self, settings: ServerSettings) -> None:
         self.clock = Clock(settings.clock)
         self.drivers: dict[str, Driver] = {}
         self._seed = settings.seed

@@ -28,7 +28,7 @@ _EXIT_TIMEOUT_S = 2.0
 _DEATH_S = 0.1  # a process's sockets close a moment before it can be reaped
 
 
-class EtherSettings(msgspec.Struct, frozen=True):
+class ServerSettings(msgspec.Struct, frozen=True):
     clock: ClockKind
     attenuation_db: float
     seed: int
@@ -118,7 +118,7 @@ def virtual_ether(
     """
     if clock not in get_args(ClockKind) or not 0 <= attenuation_db <= 200:
         raise InputError("An ether needs a stepped, paced or real clock, and an attenuation of 0 to 200 dB.")
-    settings = EtherSettings(clock, float(attenuation_db), int(seed), witness)
+    settings = ServerSettings(clock, float(attenuation_db), int(seed), witness)
     # SoapySDR searches its path only once, which this process may have done already.
     soapy = binding.load()
     soapy.loadModules()

@@ -23,7 +23,7 @@ from rfduel.sim.ether_channel import add_noise, add_path, digitise, unbalance
 from rfduel.sim.virtual import wire
 from rfduel.sim.virtual.bench import Bench
 from rfduel.sim.virtual.driver import Driver
-from rfduel.sim.virtual.ether import EtherSettings
+from rfduel.sim.virtual.ether import ServerSettings
 from rfduel.sim.virtual.settings import LoggedError
 from rfduel.sim.virtual.wire import DriverError, Message
 
@@ -146,7 +146,7 @@ def _accept(bench: Bench, listener: socket.socket) -> None:
 
 def main() -> None:
     """Serve until standard input closes, which it does when the parent exits in any way."""
-    path, settings = Path(sys.argv[1]), msgspec.json.decode(sys.argv[2], type=EtherSettings)
+    path, settings = Path(sys.argv[1]), msgspec.json.decode(sys.argv[2], type=ServerSettings)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     try:
         listener = socket.socket(socket.AF_UNIX)

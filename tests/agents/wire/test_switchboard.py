@@ -9,7 +9,7 @@ import zmq
 
 from rfduel.agents.agent import Agent, FrontEnd, notice, phase
 from rfduel.agents.wire.codec import decoder, encode
-from rfduel.agents.wire.messages import PROTOCOL_VERSION, Done, FromConductor, Hello
+from rfduel.agents.wire.messages import MAX_MESSAGE_BYTES, PROTOCOL_VERSION, Done, FromConductor, Hello
 from rfduel.agents.wire.server import serve
 from rfduel.agents.wire.switchboard import Switchboard
 from rfduel.core.arrays import Floats
@@ -85,6 +85,13 @@ def test_notices_arrive_in_order_and_an_exception_names_role_and_slot(wire):
 def test_a_silent_agent_is_named_at_the_deadline(scripted):
     with pytest.raises(RunError, match="adder stalled"):
         scripted[0].read(1)
+
+
+def test_an_oversized_answer_is_never_read_and_its_sender_is_named(scripted):
+    adder, socket = scripted
+    socket.send(done(1, np.zeros(MAX_MESSAGE_BYTES // 8 + 1)))
+    with pytest.raises(RunError, match="adder stalled"):
+        adder.read(1)
 
 
 def test_a_repeated_answer_is_not_taken_for_the_next(scripted):
