@@ -78,7 +78,7 @@ def inject(switchboard, identity, message):
 
 
 def is_due(role, message):
-    """At the first message of the fault's phase, from its slot on, that goes to its victim if that is a role."""
+    """At the phase's first message from the fault's slot on; if the victim is a role, the first to it."""
     if Path("injected").exists() or (FAULT["victim"] in agents and role != FAULT["victim"]):
         return False
     tag, *fields = msgspec.msgpack.decode(message)

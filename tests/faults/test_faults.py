@@ -1,4 +1,4 @@
-"""Whatever breaks: no hang, no process or socket left, no transmitter on, and a message that names the part."""
+"""Whatever breaks: no hang, nothing left behind, no transmitter on, and a message that names the part."""
 
 import contextlib
 import functools
