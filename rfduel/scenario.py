@@ -100,6 +100,8 @@ def read_scenario(source: ScenarioSource, overrides: Mapping[str, Any] | None = 
         kind = HoppingScenario if read_settings(heading, _Heading).game == "hopping" else SecrecyScenario
         scenario = cast(Scenario, read_settings(tables, kind, folder))
         _check_options(scenario.options)
+        if isinstance(scenario, HoppingScenario) and "jammer.period" in map(str.lower, changes):
+            _check_period_counts(scenario)
     except SettingError as error:
         raise InputError(f"{_label(source)}{error}") from None
     return scenario
@@ -187,6 +189,14 @@ def _check_options(options: dict[str, Any]) -> None:
             tomli_w.dumps({name: value})
         except TypeError:
             raise SettingError(f"options.{name}", f"a scenario file cannot hold {value!r:.60}") from None
+
+
+def _check_period_counts(scenario: HoppingScenario) -> None:
+    """A period that was asked for by name must not lose, unnoticed, to the scenario's pattern."""
+    pattern = scenario.jammer.pattern
+    if pattern and len(pattern) != scenario.jammer.period:
+        cause = f"jammer.pattern has {len(pattern)} rows; to have one drawn, first --set 'jammer={{}}'"
+        raise SettingError("jammer.period", cause)
 
 
 def _as_written(table: Mapping[str, Any], name: str) -> str:

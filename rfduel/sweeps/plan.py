@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -104,6 +105,9 @@ def parse_vary(assignments: Iterable[str]) -> dict[str, list[Any]]:
 
     >>> parse_vary(["sensor.policy=pol,random", "channels.mean=[1,2],[3,4]"])
     {'sensor.policy': ['pol', 'random'], 'channels.mean': [[1, 2], [3, 4]]}
+    >>> parse_vary(["x=0,01"])
+    Traceback (most recent call last):
+    rfduel.core.errors.InputError: x=0,01: commas part the values; write numbers with a decimal point
     """
     vary: dict[str, list[Any]] = {}
     for assignment in assignments:
@@ -111,6 +115,8 @@ def parse_vary(assignments: Iterable[str]) -> dict[str, list[Any]]:
         items = _split_outside_brackets(text)
         if not equals or not key or not all(item.strip() for item in items):
             raise InputError(f"expected KEY=A,B, as in sensor.policy=pol,random, got {assignment!r}")
+        if any(re.fullmatch(r"0\d+", item) for item in items[1:]):
+            raise InputError(f"{assignment}: commas part the values; write numbers with a decimal point")
         table, dot, name = key.partition(".")
         key = table.lower() + dot + (name if table.lower() == "options" else name.lower())
         if key in vary:

@@ -37,6 +37,7 @@ HOPPING = built_in_scenarios()["hopping"].read_text()
         ("secrecy", "eavesdroppers.jam_power=[1,2]", "eavesdroppers.jam_power: has 2 entries for 3"),
         ("secrecy", "propagation.gains_db=[[0,1],[1]]", "propagation.gains_db: must be square"),
         ("hopping", "format=2", "format: is 2"),
+        ("hopping", "jammer.period=3", "jammer.period: jammer.pattern has 7 rows"),
         ("hoping", "seed=1", "did you mean 'hopping'?"),
     ],
     ids=lambda text: text[:30],
