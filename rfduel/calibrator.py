@@ -24,8 +24,8 @@ from rfduel.scenario import Scenario, ScenarioSource, load_scenario
 class CalibratedBench:
     folder: Path
     calibration: Calibration
-    scenario: Scenario
-    """With the measured gains, for `link`, `iq` and the solver."""
+    scenario: Scenario | None
+    """With the measured gains, for `link`, `iq` and the solver. None if the game's own link is dead."""
     unreached: list[str]
     """Where the bench falls short of the scenario that it was given."""
 
@@ -64,7 +64,9 @@ def calibrate(
         assert isinstance(match.backend, BenchBackend)
         levels = match.backend.levels
         match.finish()
-    result = CalibratedBench(folder, levels.calibration, levels.measured_scenario(), levels.unreached())
-    (folder / SCENARIO_FILE).write_text(to_toml(result.scenario), encoding="utf-8")
+    measured = levels.measured_scenario() if levels.calibration.link(*setup.scenario.roles[:2]) else None
+    result = CalibratedBench(folder, levels.calibration, measured, levels.unreached())
+    if measured:
+        (folder / SCENARIO_FILE).write_text(to_toml(measured), encoding="utf-8")
     write_calibration_report(folder, result.calibration, result.unreached)
     return result

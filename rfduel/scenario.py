@@ -111,6 +111,13 @@ def game_name(scenario: Scenario) -> str:
     return str(scenario.__struct_config__.tag)
 
 
+def contestants(scenario: Scenario) -> str:
+    if isinstance(scenario, HoppingScenario):
+        return f"{scenario.sensor.policy} sensor against {scenario.jammer.kind} jammer"
+    opponents = dict.fromkeys(scenario.for_each_eavesdropper(scenario.eavesdroppers.policy))
+    return f"{scenario.alice.policy} Alice against {' and '.join(opponents) or 'no'} eavesdroppers"
+
+
 def game_of(scenario: Scenario, seeds: Ints) -> Game:
     """The builder of this scenario's agents and slot loop, for one run of each seed."""
     if isinstance(scenario, HoppingScenario):

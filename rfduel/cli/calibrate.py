@@ -47,5 +47,6 @@ def calibrate(
         return
     for rows in filter(None, (station_rows(result.calibration), link_rows(result.calibration))):
         print(as_table(rows), end="\n\n")
-    print(f"Saved in {result.folder}, with report.html. To simulate this bench:")
-    print(f"  rfduel run {shlex.quote(str(result.folder / 'scenario.toml'))}")
+    print(f"Saved in {result.folder}, with report.html.")
+    if result.scenario:
+        print(f"To simulate this bench: rfduel run {shlex.quote(str(result.folder / 'scenario.toml'))}")

@@ -110,8 +110,11 @@ def _show_missing(roles: list[str]) -> None:
 
 
 def _print_summary(result: "rfduel.Run") -> None:
+    from rfduel.scenario import contestants
+
     summary, fields = result.summary, result.metrics
     print("{game} on {backend}, seed {seed}: {slots:,} slots in {elapsed_s:.1f} s".format_map(summary))
+    print(f"  {contestants(result.scenario)}")
     if fields.pop("diverged", False):
         fields["estimator"] = "diverged"
     fields |= {name: summary[name] for name in ("missed_slots", "radios", "interference") if name in summary}

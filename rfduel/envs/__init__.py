@@ -4,7 +4,7 @@ try:
     import gymnasium
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(
-        "the environments need the gym extra; in the clone: pip install '.[gym]'"
+        "the environments need the gym extra; in the clone: pip install -e '.[gym]'"
     ) from error
 
 for _game in ("hopping", "secrecy"):

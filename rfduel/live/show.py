@@ -39,7 +39,7 @@ class LiveView:
         announce: Callable[[str], object] = _print_address,
     ) -> None:
         if not all(map(importlib.util.find_spec, ("tornado", "plotly"))):
-            raise InputError("the live view needs Tornado and Plotly: pip install 'rfduel[live]'")
+            raise InputError("the live view needs Tornado and Plotly; in the clone: pip install -e '.[live]'")
         if pace not in (None, "talk") and not (isinstance(pace, Real) and 0 < float(pace) < math.inf):
             raise InputError(f"the pace must be above 0 slots a second, 'talk' or None, got {pace!r}")
         self._pace, self._wait_s, self._announce = pace, wait_s, announce

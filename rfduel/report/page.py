@@ -15,7 +15,7 @@ from rfduel.report.secrecy import secrecy_sections
 from rfduel.report.style import plot_style
 from rfduel.report.waterfall import waterfall_sections
 from rfduel.results import SCENARIO_FILE, Run, open_run
-from rfduel.scenario import HoppingScenario, Scenario
+from rfduel.scenario import HoppingScenario, contestants
 from rfduel.sweeps.results import is_sweep, open_sweep
 
 
@@ -43,7 +43,7 @@ def _subtitle(run: Run) -> str:
     summary = run.summary
     facts = "{backend} backend, seed {seed}, {slots:,} slots".format_map(summary)
     facts += "".join(f", {summary[name]} {name}" for name in ("radios", "interference") if name in summary)
-    return f"{_contest(run.scenario)}: {facts}"
+    return f"{contestants(run.scenario)}: {facts}"
 
 
 def _gaps(run: Run) -> list[Section]:
@@ -65,13 +65,6 @@ def _plots(run: Run) -> list[Section]:
     if isinstance(run.scenario, HoppingScenario):
         return hopping_sections(run, run.scenario)
     return secrecy_sections(run, run.scenario)
-
-
-def _contest(scenario: Scenario) -> str:
-    if isinstance(scenario, HoppingScenario):
-        return f"{scenario.sensor.policy} sensor against {scenario.jammer.kind} jammer"
-    opponents = dict.fromkeys(scenario.for_each_eavesdropper(scenario.eavesdroppers.policy))
-    return f"{scenario.alice.policy} Alice against {' and '.join(opponents) or 'no'} eavesdroppers"
 
 
 def _provenance(run: Run) -> list[Section]:

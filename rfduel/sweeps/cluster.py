@@ -23,7 +23,7 @@ def connect(address: str) -> Any:
         from distributed import Client
         from distributed.comm.addressing import get_address_host_port
     except ImportError:
-        raise InputError("a scheduler needs Dask: pip install 'rfduel[cluster]'") from None
+        raise InputError("a scheduler needs Dask; in the clone: pip install -e '.[cluster]'") from None
     try:
         get_address_host_port(address)  # a client with a malformed address takes 20 s to close
         return Client(address, timeout=CONNECT_TIMEOUT_S, set_as_default=False)  # type: ignore[no-untyped-call]

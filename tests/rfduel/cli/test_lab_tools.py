@@ -100,3 +100,12 @@ def test_a_lime_that_listens_to_a_protected_band_does_not_leak_into_it(ether):
 def test_sense_needs_a_radios_tuning():
     result = command("sense", "driver=rfduel,like=rtlsdr", "--channels", 4)
     assert (result.returncode, "--center" in result.stderr) == (2, True)
+
+
+def test_a_dead_link_is_calibrated_but_gives_no_scenario(tmp_path, ether):
+    ether.set_gain("sensor", "estimator", -200)
+    result = calibrate(bench=write_bench(tmp_path), arm=True, out=tmp_path / "measured")
+    assert result.scenario is None
+    assert {"calibration.toml", "scenario.toml"} & {path.name for path in result.folder.iterdir()} == {
+        "calibration.toml"
+    }

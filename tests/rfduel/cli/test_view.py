@@ -60,5 +60,5 @@ def test_view_serves_a_folder_until_interrupted(tmp_path):
 @pytest.mark.parametrize("library", ["tornado", "plotly"])
 def test_without_the_extra_the_view_is_refused_with_the_step_to_take(monkeypatch, library):
     monkeypatch.setitem(sys.modules, library, None)
-    with pytest.raises(rfduel.InputError, match=re.escape("pip install 'rfduel[live]'")):
+    with pytest.raises(rfduel.InputError, match=re.escape("pip install -e '.[live]'")):
         rfduel.LiveView()
