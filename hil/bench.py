@@ -38,6 +38,8 @@ class BenchRadio(Settings, kw_only=True):
     tx_gain_db: _Gain | None = None
     max_tx_gain_db: _Gain | None = None
     rx_gain_db: _Gain | None = None
+    tx_antenna: str | None = None
+    rx_antenna: str | None = None
 
     def __post_init__(self) -> None:
         try:
@@ -106,7 +108,15 @@ class Bench(Settings, kw_only=True):
             if tx_gain_db is None and working_tx_db is not None:
                 tx_gain_db = min(cap for cap in (working_tx_db, radio.max_tx_gain_db) if cap is not None)
             rx_gain_db = working_rx_db if rx_gain_db is None else rx_gain_db
-        return RadioSettings(device, self.center_hz, self.sample_rate, tx_gain_db, rx_gain_db)
+        return RadioSettings(
+            device,
+            self.center_hz,
+            self.sample_rate,
+            tx_gain_db,
+            rx_gain_db,
+            tx_antenna=radio.tx_antenna,
+            rx_antenna=radio.rx_antenna,
+        )
 
 
 def load_bench(path: str | Path) -> Bench:

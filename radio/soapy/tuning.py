@@ -33,6 +33,9 @@ class RadioSettings(msgspec.Struct, frozen=True):
     """None is the middle of the range."""
     idle_tx_hz: float | None = None
     """With no permit: where to park a transmitter that leaks whenever it is open. None is `center_hz`."""
+    tx_antenna: str | None = None
+    """The connector, by the driver's name for it. None leaves the driver's choice."""
+    rx_antenna: str | None = None
 
     def __post_init__(self) -> None:
         gains = (self.tx_gain_db or 0, self.rx_gain_db or 0)
@@ -54,7 +57,7 @@ def check_permit(settings: RadioSettings, permit: Permit | None) -> None:
 
 
 def configure(device: Any, settings: RadioSettings, permit: Permit | None) -> dict[int, float]:
-    """Set rate, frequency and gain, and return the gains by direction. Call it before a stream is set up."""
+    """Apply the settings, and return the gains by direction. Call it before a stream is set up."""
     profile = profile_for(settings.device)
     if permit and not device.getNumChannels(TX):
         raise InputError(f"{permit.role} must transmit, but it can only receive")
@@ -64,6 +67,8 @@ def configure(device: Any, settings: RadioSettings, permit: Permit | None) -> di
         if permit or profile.tx_on_at_open:
             centers_hz[TX] = settings.center_hz if permit else settings.idle_tx_hz or settings.center_hz
         for direction, center_hz in centers_hz.items():
+            if antenna := settings.tx_antenna if direction == TX else settings.rx_antenna:
+                set_antenna(device, direction, antenna)
             set_rate(device, direction, settings.sample_rate)
             tune(device, direction, center_hz)
             if profile.reports_lock:
@@ -93,6 +98,15 @@ def quieten(device: Any) -> None:
 
 def least_tx_gain_db(device: Any) -> float:
     return float(device.getGainRange(TX, 0).minimum())
+
+
+def set_antenna(device: Any, direction: int, name: str) -> None:
+    """Checked first, since a HackRF or a bladeRF takes any name."""
+    offered = {antenna.lower(): antenna for antenna in device.listAntennas(direction, 0)}
+    if (antenna := offered.get(name.strip().lower())) is None:
+        key = "tx_antenna" if direction == TX else "rx_antenna"
+        raise InputError(f"its {key} can be {', '.join(offered.values())}, but not {name!r}")
+    device.setAntenna(direction, 0, antenna)
 
 
 def set_rate(device: Any, direction: int, sample_rate: float) -> None:

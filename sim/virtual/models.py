@@ -32,6 +32,9 @@ class Model:
     rates: tuple[Range, ...]
     rx_gains_db: Mapping[str, Range]
     tx_gains_db: Mapping[str, Range] = field(default_factory=dict)
+    rx_antennas: tuple[str, ...] = ("RX",)
+    """The first is the default. All of them reach the ether."""
+    tx_antennas: tuple[str, ...] = ("TX",)
     has_agc: bool = False
     stream_args: tuple[str, ...] = ()
     failed_tune: Literal["throws", "logs", "silent"] = "throws"
@@ -83,6 +86,8 @@ MODELS = {
             rates=((31_250, 61.44e6),),
             rx_gains_db={"": (0, 76), "PGA": (0, 76)},
             tx_gains_db={"": (0, 89.75), "PGA": (0, 89.75)},
+            rx_antennas=("RX2", "TX/RX"),
+            tx_antennas=("TX/RX",),
             has_agc=True,
             stream_args=("spp",),
             failed_tune="silent",
@@ -108,6 +113,8 @@ MODELS = {
             rates=tuple((mhz * 1e6, mhz * 1e6) for mhz in range(1, 21)),
             rx_gains_db={"": (0, 116), "LNA": (0, 40), "VGA": (0, 62), "AMP": (0, 14)},
             tx_gains_db={"": (0, 61), "VGA": (0, 47), "AMP": (0, 14)},
+            rx_antennas=("TX/RX",),
+            tx_antennas=("TX/RX",),
             stream_args=("buffers",),
             failed_tune="logs",
             rx_block=1 << 17,
@@ -155,6 +162,8 @@ MODELS = {
             rates=((65_105, 61.44e6),),
             rx_gains_db={"": (0, 73), "PGA": (0, 73)},
             tx_gains_db={"": (0, 89), "PGA": (0, 89)},
+            rx_antennas=("A_BALANCED",),
+            tx_antennas=("A",),
             has_agc=True,
             failed_tune="silent",
             rx_block=1 << 16,
@@ -206,6 +215,8 @@ MODELS = {
             rates=((1e5, 61.44e6),),
             rx_gains_db={"": (-12, 61), "LNA": (0, 30), "TIA": (0, 12), "PGA": (-12, 19)},
             tx_gains_db={"": (-12, 64), "PAD": (0, 52), "IAMP": (-12, 12)},
+            rx_antennas=("LNAL", "LNAH", "LNAW"),
+            tx_antennas=("BAND1", "BAND2"),
             stream_args=("bufferLength", "latency", "skipCal"),
             timed=True,
             rx_block=2040,

@@ -119,7 +119,8 @@ public:
     size_t getNumChannels(int d) const override { return real("getNumChannels", d); }
     bool getFullDuplex(int, size_t) const override { return real("getFullDuplex"); }
     Words listAntennas(int d, size_t) const override { return control.call("listAntennas", d); }
-    std::string getAntenna(int d, size_t) const override { return text("listAntennas", d); }
+    void setAntenna(int d, size_t, Text name) override { control.call("setAntenna", d, name); }
+    std::string getAntenna(int d, size_t) const override { return text("getAntenna", d); }
 
     Words listGains(int d, size_t) const override { return control.call("listGains", d); }
     bool hasGainMode(int d, size_t) const override { return real("hasGainMode", d); }

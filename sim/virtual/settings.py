@@ -24,6 +24,7 @@ class Settings:
         self.automatic_gain = False
         self._gain_ranges = (self.model.tx_gains_db, self.model.rx_gains_db)
         self._elements: list[dict[str, float]] = [{}, {}]
+        self._antennas: dict[int, str] = {}
         self._time_offset_ns = 0
 
     def getDriverKey(self) -> str:
@@ -38,8 +39,17 @@ class Settings:
     def getFullDuplex(self) -> bool:
         return bool(self.model.tx_gains_db) and not self.half_duplex
 
-    def listAntennas(self, direction: int) -> str:
-        return "RX" if direction == RX else "TX"
+    def listAntennas(self, direction: int) -> tuple[str, ...]:
+        return self.model.rx_antennas if direction == RX else self.model.tx_antennas
+
+    def getAntenna(self, direction: int) -> str:
+        return self._antennas.get(direction, self.listAntennas(direction)[0])
+
+    def setAntenna(self, direction: int, name: str) -> None:
+        if name in self.listAntennas(direction):
+            self._antennas[direction] = name
+        elif len(self.model.rx_antennas) > 1:  # a driver with no choice to offer ignores the call
+            raise DriverError(f'unknown antenna "{name}"')
 
     def listGains(self, direction: int) -> list[str]:
         return [name for name in self._gain_ranges[direction] if name]

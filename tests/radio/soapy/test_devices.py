@@ -10,7 +10,7 @@ from rfduel.radio.permit import Transmission
 from rfduel.radio.soapy import binding, profiles
 from rfduel.radio.soapy.binding import RX, TX
 from rfduel.radio.soapy.devices import open_radio
-from rfduel.radio.soapy.discovery import find
+from rfduel.radio.soapy.discovery import find, open_device
 from rfduel.radio.soapy.port import SoapyPort
 from rfduel.radio.soapy.profiles import UNKNOWN, profile_for
 from rfduel.sim.virtual.ether import virtual_ether
@@ -170,3 +170,11 @@ def test_the_careful_default_carries_a_burst_in_real_time(tmp_path, monkeypatch)
         radio.listen(1)
         radio.send(1, burst(HIGH_HZ))
         assert present(radio.collect(1, 2000), HIGH_HZ).any()
+
+
+def test_an_antenna_is_chosen_in_any_letter_case_and_a_wrong_one_is_refused(lab):
+    chosen = settings(lab.name("lime")[1], "lime", rx_antenna="lnaw", tx_antenna="BAND2")
+    with closing(SoapyPort(chosen)), closing(open_device(chosen.device)) as same:
+        assert (same.getAntenna(RX, 0), same.getAntenna(TX, 0)) == ("LNAW", "BAND2")
+    with pytest.raises(InputError, match="rx_antenna can be TX/RX, but not 'RX2'"):
+        SoapyPort(settings(lab.name("hackrf")[1], "hackrf", rx_antenna="RX2"))
