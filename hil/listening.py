@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -10,8 +10,10 @@ from rfduel.core.arrays import Samples
 from rfduel.core.errors import InputError
 from rfduel.hil.bench import LONGEST_TIME_LIMIT_S, check_tuning
 from rfduel.hil.inventory import ether_for
+from rfduel.hil.watchdog import Watchdog
 from rfduel.radio.port import LOST
 from rfduel.radio.soapy.port import SoapyPort
+from rfduel.radio.soapy.profiles import profile_for
 from rfduel.radio.soapy.tuning import RadioSettings
 from rfduel.radio.stream_pump import Stall
 
@@ -39,6 +41,8 @@ class Listening:
         self.overflows, self._total = 0, round(duration_s * sample_rate)
         with ExitStack() as opened:
             opened.enter_context(ether_for([device]))
+            if profile_for(device).tx_on_at_open:
+                opened.enter_context(Watchdog(device))
             self._port = opened.enter_context(closing(SoapyPort(settings)))
             self._opened = opened.pop_all()
 
@@ -64,5 +68,5 @@ class Listening:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self._opened.close()
+    def __exit__(self, *failure: Any) -> None:
+        self._opened.__exit__(*failure)

@@ -32,11 +32,7 @@ class Post:
         settings, permit = interlock.clear(role, log)
         if permit or interlock.bench.radios[role].profile.tx_on_at_open:
             self._watchdog = Watchdog(settings.device)
-        try:
-            self._open(settings, permit)
-        except BaseException:
-            self._dismiss_watchdog()
-            raise
+        self._open(settings, permit)
 
     @property
     def station(self) -> Station:
@@ -62,20 +58,27 @@ class Post:
     def close(self) -> dict[str, int]:
         """Returns the counts of overflows, underflows and overruns.
 
-        If the shutdown is cut short, as by a second Ctrl-C, the watchdog stays to finish it.
+        If the shutdown is cut short, as by a second Ctrl-C, the watchdog finishes it.
         """
         if not self._closed:
             self._closed = True
-            self._close_radio()
-            self._dismiss_watchdog()
+            try:
+                self._close_radio()
+            finally:
+                self._leave_watchdog(self.radio.shut_down)
         return dict(self._faults)
 
-    def _dismiss_watchdog(self) -> None:
-        if self._watchdog:
-            self._watchdog.dismiss()
+    def _leave_watchdog(self, shut_down: bool) -> None:
+        watchdog, self._watchdog = self._watchdog, None
+        if watchdog:
+            watchdog.leave(shut_down)
 
     def _open(self, settings: RadioSettings, permit: Permit | None) -> None:
-        self.radio = StreamDevice(self._open_port(self.interlock.bench, settings, permit), permit)
+        try:
+            self.radio = StreamDevice(self._open_port(self.interlock.bench, settings, permit), permit)
+        except BaseException as error:
+            self._leave_watchdog(shut_down=not isinstance(error, KeyboardInterrupt))
+            raise
 
     def _close_radio(self) -> None:
         faults = self.radio.faults

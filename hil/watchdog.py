@@ -12,6 +12,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from typing import Self
 
 from rfduel.core.errors import RfduelError, RunError
 from rfduel.hil.bench import is_virtual
@@ -45,13 +46,21 @@ class Watchdog:
 
     def check(self) -> None:
         """Raise `RunError` if the watchdog is gone. Nothing is transmitted without it."""
-        if self._process.poll() is not None:
+        self._process.send_signal(signal.SIGCONT)  # a suspended one could not act
+        if self._process.returncode is not None:
             raise RunError(f"The watchdog of {self._device} has died.")
 
-    def dismiss(self) -> None:
-        """Call it once the radio has been shut down."""
+    def leave(self, shut_down: bool) -> None:
+        """Call it once the radio has been let go. Unless it was surely `shut_down`, the watchdog acts now."""
+        self._process.send_signal(signal.SIGCONT)
         with contextlib.suppress(subprocess.TimeoutExpired):
-            self._process.communicate(b"\n", _EXIT_TIMEOUT_S)
+            self._process.communicate(b"\n" * shut_down, _EXIT_TIMEOUT_S)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        self.leave(shut_down=kind is not KeyboardInterrupt)  # which may have cut the shutdown short
 
 
 def main(device: str) -> None:

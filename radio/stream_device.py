@@ -35,6 +35,8 @@ class StreamDevice:
         self.traits = port.traits
         self._port = port
         self._closed = False
+        self.shut_down = False
+        """Whether `close` has run to its end."""
         with ExitStack() as opened:
             opened.callback(port.close)
             self._reader = StreamReader(port)
@@ -82,8 +84,10 @@ class StreamDevice:
             return self._reader.collect(count)
 
     def close(self) -> None:
-        self._closed = True
-        self._opened.close()
+        if not self._closed:
+            self._closed = True
+            self._opened.close()
+            self.shut_down = True
 
     def __enter__(self) -> Self:
         return self

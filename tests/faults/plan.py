@@ -58,7 +58,7 @@ def possible_faults(backend):
             ("disk", ["fill"], ["Welcome", any_phase[0], "close"]),
         ]
         if on_radios:
-            parts = ["ether", "flowgraph"] if backend == "gnuradio" else ["ether"]
+            parts = ["ether", "watchdog", *["flowgraph"] * (backend == "gnuradio")]
             targets += [(part, ["kill", "stop", "slow"], any_phase + radios_open) for part in parts]
             targets += [(role, ["unplug"], own[role] + radios_open) for role in roles]
         for victim, kinds, phases in targets:

@@ -30,6 +30,7 @@ QUICK = [
     Fault("soapy", "hopping", "ether", "kill", "transmit"),
     Fault("gnuradio", "hopping", "flowgraph", "kill", "transmit"),
 ]
+RESUMED = {("conductor", "stop"), ("watchdog", "stop")}
 NAMES = {"nursery": "parent process", "disk": "No space left", "conductor": "interrupted"}
 
 
@@ -110,8 +111,8 @@ def check_ending(fault, status, message, run, slots):
         column = "squared_error" if fault.game == "hopping" else "utility"
         assert run[column].tolist() == unharmed(fault.game, fault.backend)[column][:played, 0].tolist()
 
-    must_survive = fault.kind in HARMLESS or (fault.victim, fault.kind) == ("conductor", "stop")
-    may_survive = fault.phase == "close" or fault.victim == "nursery"
+    must_survive = fault.kind in HARMLESS or (fault.victim, fault.kind) in RESUMED
+    may_survive = fault.phase == "close" or fault.victim in ("nursery", "watchdog")
     if must_survive or (may_survive and status == 0):
         assert (status, run.summary["status"], played) == (0, "complete", slots), message
     elif (fault.victim, fault.kind) == ("conductor", "kill"):

@@ -3,7 +3,6 @@
 import os
 import signal
 import subprocess
-import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -12,7 +11,10 @@ import psutil
 import pytest
 
 import rfduel
-from tests.hil.benches import like, write_bench
+from rfduel.hil.post import Post
+from rfduel.radio.soapy import port
+from rfduel.radio.stream_reader import StreamReader
+from tests.hil.benches import interlock, like, write_bench
 from tests.support import COMMAND, alive, endless_run, wait_for
 
 RADIOS = {"sensor": like("bladerf"), "jammer": like("lime")}
@@ -102,25 +104,40 @@ def test_a_stop_from_inside(tmp_path, ether, check):
     check(tmp_path, ether, "soapy")
 
 
-def test_the_watchdog_finishes_a_shutdown_that_was_cut_short(tmp_path, ether):
-    script = """
-import sys
-from pathlib import Path
-from rfduel.hil.interlock import Interlock
-from rfduel.hil.post import Post
-from rfduel.radio.soapy import port
+@pytest.mark.parametrize("closed_by", ["the role", "an interrupted call"])
+def test_the_watchdog_finishes_a_shutdown_that_was_cut_short(tmp_path, ether, monkeypatch, closed_by):
+    def interrupted(*_):
+        raise KeyboardInterrupt
 
-def interrupted(*_):
-    raise KeyboardInterrupt
+    monkeypatch.setattr(port, "shut_down", interrupted)
+    post = Post(
+        interlock(tmp_path, RADIOS), "sensor", tmp_path / "log", lambda _, *terms: port.SoapyPort(*terms)
+    )
+    assert ether.transmitting() == ["sensor"]
+    monkeypatch.setattr(StreamReader, "listen", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        post.close() if closed_by == "the role" else post.radio.listen(1)
+    post.close()
+    wait_for(lambda: not ether.transmitting(), 10)
 
-port.shut_down = interrupted
-interlock = Interlock.load(sys.argv[1], ["sensor", "estimator"], 4, armed=True)
-Post(interlock, "sensor", Path(sys.argv[2]), lambda _, *terms: port.SoapyPort(*terms)).close()
-"""
-    words = [sys.executable, "-P", "-c", script, write_bench(tmp_path, RADIOS), tmp_path / "log"]
-    errors = subprocess.run(words, capture_output=True, text=True, timeout=120).stderr
-    assert "KeyboardInterrupt" in errors
-    assert not ether.transmitting()
+
+def test_sigkill_of_a_lime_that_only_listens(ether):
+    words = [
+        "sense",
+        "driver=rfduel,like=lime,id=lime",
+        "--center",
+        "915e6",
+        "--channels",
+        "4",
+        "--seconds",
+        "1e4",
+    ]
+    with subprocess.Popen([*COMMAND, *words, "--json"], stderr=subprocess.DEVNULL) as listener:
+        try:
+            wait_for(ether.transmitting)
+        finally:
+            listener.kill()
+    wait_for(lambda: not ether.transmitting(), 10)
 
 
 def test_nothing_is_sent_without_the_watchdog(tmp_path, ether):

@@ -46,7 +46,8 @@ def test_native_format_has_the_drivers_scale(lab):
     sender.write(tone(HIGH_HZ, 30_000, 0.9), END_BURST)
     words = np.zeros((20_000, 2), np.int16)
     assert radio.device.readStream(radio.streams[RX], [words], len(words)).ret == len(words)
-    assert words.max() == pytest.approx(2048 * 0.9 * 10 ** (-9 / 20), rel=0.12)
+    level_db = -9.75  # the working level, with the sender's gain rounded down
+    assert np.hypot(*words[5000:].T).mean() == pytest.approx(2048 * 0.9 * 10 ** (level_db / 20), rel=0.02)
 
 
 def test_a_read_inside_a_block_says_that_more_follows(lab):
