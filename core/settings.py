@@ -17,7 +17,7 @@ import msgspec
 
 from rfduel.core.errors import InputError
 from rfduel.core.paths import typed_path
-from rfduel.core.toml_errors import explain_syntax, find_decimal_comma
+from rfduel.core.toml_errors import DECIMAL_POINT, explain_syntax, find_decimal_comma
 
 MAX_FILE_BYTES = 16 * 2**20  # holds the largest scenario that the other limits allow
 MAX_MAGNITUDE = 1e100  # leaves room to square and sum in float64
@@ -131,7 +131,9 @@ def _read(value: Any, annotation: Any, key: str, folder: Path) -> Any:
     if kind is Any:
         return value
     if shape is not _shape_of_value(value):
-        raise SettingError(key, f"expected {_SHAPE_WORDS[shape]}, got {_shown(value)}")
+        comma = shape is float and isinstance(value, str) and re.fullmatch(r"[-+]?\d+(,\d+)+", value)
+        hint = f"; {DECIMAL_POINT}" if comma else ""
+        raise SettingError(key, f"expected {_SHAPE_WORDS[shape]}, got {_shown(value)}{hint}")
     if shape is list:
         _check_length(len(value), limits, key)
         return [_read(item, arguments[0], f"{key}[{index}]", folder) for index, item in enumerate(value)]

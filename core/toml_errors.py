@@ -2,8 +2,9 @@
 
 import re
 
+DECIMAL_POINT = "write numbers with a decimal point and without separators, as in 1.5 or 2e6"
 _CAUSES = (
-    (r"=\s*[-+]?\d+,\d", "write numbers with a decimal point and without separators, as in 1.5 or 2e6"),
+    (r"=\s*[-+]?\d+,\d", DECIMAL_POINT),
     (r"[\u201c\u201d\u2018\u2019]", "use straight quotes, not typographic ones"),
     (r"[\u2212\u2013\u00a0]", "use a plain minus sign and plain spaces"),
     (r'"[^"]*\\', "a backslash needs single quotes, or write the path with /"),
@@ -25,21 +26,21 @@ def explain_syntax(error: ValueError, text: str) -> str:
 
 
 def find_decimal_comma(text: str) -> str | None:
+    """A message that quotes the first line of a file with a `doubtful_list`."""
+    for number, written in enumerate(text.split("\n"), 1):
+        if doubt := doubtful_list(line := written.split("#")[0].strip()):
+            return f"line {number}, {line[:120]!r}: {doubt}"
+    return None
+
+
+def doubtful_list(line: str) -> str | None:
     """A list such as [0,25, 1, 4] is valid TOML, but more likely meant 0.25 than four numbers.
 
-    >>> find_decimal_comma("pattern = [[1,0, 1,0]]  # [2,5, 1]") is None
+    >>> doubtful_list("pattern = [[1,0, 1,0]]") is None
     True
     """
-    for number, written in enumerate(text.split("\n"), 1):
-        line = written.split("#")[0].strip()
-        for items in re.findall(r"\[([-\d, ]+)\]", line):
-            if (
-                re.search(r"\d,\d", items)
-                and re.search(r", +-?\d", items)
-                and re.search(r"[2-9]|\d\d", items)
-            ):
-                cause = (
-                    "a comma may be a decimal one; write 0.25 for that, or else put a space after every comma"
-                )
-                return f"line {number}, {line[:120]!r}: {cause}"
+    for items in re.findall(r"\[([-\d, ]+)\]", line):
+        mixed = re.search(r"\d,\d", items) and re.search(r", +-?\d", items)
+        if re.search(r"\d,0\d", items) or (mixed and re.search(r"[2-9]|\d\d", items)):
+            return "a comma may be a decimal one; write 0.25 for that, or else put a space after every comma"
     return None

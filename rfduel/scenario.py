@@ -19,6 +19,7 @@ from rfduel.core.arrays import Ints
 from rfduel.core.errors import InputError
 from rfduel.core.paths import typed_path
 from rfduel.core.settings import SettingError, Settings, read_settings, read_toml, suggest, to_tables
+from rfduel.core.toml_errors import doubtful_list
 from rfduel.policies.lift import lift, users_policy
 from rfduel.policies.registry import with_policy_names
 from rfduel.radio.signal_settings import SignalSettings
@@ -153,6 +154,8 @@ def parse_overrides(assignments: Iterable[str]) -> dict[str, Any]:
 def parse_value(text: str) -> Any:
     """A value as in TOML, except that words need no quotes, in lists too."""
     text = text.strip()
+    if doubt := doubtful_list(text):
+        raise InputError(f"{text:.120}: {doubt}")
     try:
         return tomllib.loads(f"value = {text}")["value"]
     except (ValueError, RecursionError):

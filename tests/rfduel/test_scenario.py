@@ -105,3 +105,9 @@ def test_a_scenario_survives_writing_and_reading(data, means, seed):
 @pytest.mark.parametrize("name", built_in_scenarios())
 def test_every_built_in_scenario_survives_writing_and_reading(name):
     assert load_scenario(tomllib.loads(to_toml(load_scenario(name)))) == load_scenario(name)
+
+
+@pytest.mark.parametrize("text", ["channels.std=0,5", "channels.mean=[0,5, 1,5]", "channels.mean=[0,05,1,2]"])
+def test_a_decimal_comma_in_an_override_is_named(text):
+    with pytest.raises(InputError, match="decimal"):
+        load_scenario("hopping", parse_overrides([text]))
