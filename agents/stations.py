@@ -64,9 +64,8 @@ class Stations(FrontEnd):
     def close(self) -> Findings:
         for device in self.rig.devices:
             device.close()
-        if self._log is not None:
-            self._log.close()
-        return {}
+        last_slot = None if self._log is None else self._log.close()
+        return {} if last_slot is None else {"recorded_until_slot": last_slot}
 
     def spectrum(self) -> Spectrum | None:
         """Of the latest window."""

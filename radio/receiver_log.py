@@ -66,8 +66,10 @@ class ReceiverLog:
             first = start + max(decision.burst_start, 0)
             writer.annotate(first, min(self._burst_samples, writer.samples - first), "burst", low_hz, high_hz)
 
-    def close(self) -> None:
+    def close(self) -> int | None:
+        """Returns the last slot, if the size limit ended the recording early."""
         self._writer.close()
+        return self._slot if self._full else None
 
 
 class LoggedWindow(msgspec.Struct):

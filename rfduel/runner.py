@@ -43,6 +43,7 @@ def run(
 
     `progress` is called after each slot with its number and the last one's. Bad input raises
     `InputError` before anything starts. A run that fails raises `RunError`, and keeps its slots.
+    That error, or a `KeyboardInterrupt`, then has the run's `summary`.
     """
     given = {key: value for key, value in (("seed", seed), ("slots", slots)) if value is not None}
     for option, seconds in (("--slot-s", slot_s), ("--stall-s", stall_s)):
@@ -76,7 +77,9 @@ def run(
     try:
         return folder.finish(**ending)
     except OSError as error:
-        raise RunError(f"{error}; the slots played are kept in the journal in {folder.path}") from None
+        failure = RunError(f"{error}; the slots played are kept in the journal in {folder.path}")
+        vars(failure)["summary"] = folder.summary | {"status": "failed", "error": str(failure)}
+        raise failure from None
 
 
 @contextlib.contextmanager
@@ -94,6 +97,7 @@ def _keeping_slots(folder: RunFolder, ending: dict[str, Any]) -> Iterator[None]:
             folder.finish(**ending)
         if isinstance(failure, RfduelError | KeyboardInterrupt):
             failure.add_note(f"What was played is kept in {folder.path}")
+            vars(failure)["summary"] = folder.summary | ending
         raise failure from failure.__cause__
 
 

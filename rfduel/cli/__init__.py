@@ -11,7 +11,7 @@ from collections.abc import Callable
 
 import typer
 
-from rfduel.cli.common import version_option
+from rfduel.cli.common import print_json, version_option
 from rfduel.core.errors import InputError, RfduelError
 
 COMMANDS = (
@@ -74,6 +74,8 @@ def _with_exit_status(command: Callable[..., None]) -> Callable[..., None]:
             message = "interrupted" if interrupted else str(error)
             if isinstance(error, MemoryError):
                 message = f"out of memory. {error}"
+            if options.get("as_json") and (summary := getattr(error, "summary", None)):
+                print_json(summary)
             print(f"rfduel: {message}", *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
             sys.exit(130 if interrupted else 2 if isinstance(error, InputError) else 1)
 

@@ -71,6 +71,7 @@ def test_a_recording_stops_at_its_size_limit_and_the_run_goes_on(tmp_path):
     assert run.summary["slots"] == 100
     assert 1e6 <= (tmp_path / "iq" / "estimator.sigmf-data").stat().st_size < 1.03e6
     assert replay(tmp_path)["estimator"] == (46, None)
+    assert run.summary["roles"]["estimator"]["recorded_until_slot"] == 46
 
 
 def test_what_cannot_be_replayed_is_refused(hopping, tmp_path):

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import rfduel
-from tests.support import alive, endless_run, wait_for
+from tests.support import alive, endless_run, strict_json, wait_for
 
 
 @pytest.fixture
@@ -42,3 +42,12 @@ def test_any_ending_keeps_the_slots_and_leaves_nothing(
     assert run["slot"].tolist() == list(range(1, run.summary["slots"] + 1)) != []
     if state == "incomplete":
         assert "This run is incomplete" in rfduel.write_report(tmp_path).read_text()
+
+
+@pytest.mark.parametrize(("victim", "status"), [("sensor", "failed"), ("conductor", "interrupted")])
+def test_json_is_printed_however_a_run_ends(tmp_path, victim, status):
+    with endless_run(tmp_path, "hopping", "--json") as (run, roles):
+        os.kill(roles.get(victim, run.pid), signal.SIGTERM)
+        printed = strict_json(run.communicate(timeout=30)[0])
+    assert printed["status"] == status
+    assert printed == strict_json((tmp_path / "summary.json").read_text())
