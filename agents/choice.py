@@ -73,11 +73,13 @@ def choose_uniformly(actions: int, keys: Keys, slot: int, choice: Ints) -> None:
 def certain(choice: Ints, actions: int) -> Floats:
     """The distribution of a choice that was not drawn: 1 for the action taken."""
     probabilities = np.zeros((choice.size, actions))
-    _mark(choice, probabilities)
+    set_certain(choice, probabilities)
     return probabilities
 
 
 @slot_kernel
-def _mark(choice: Ints, probabilities: Floats) -> None:
+def set_certain(choice: Ints, probabilities: Floats) -> None:
+    """`certain`, in place."""
     for run in range(choice.size):
-        probabilities[run, choice[run]] = 1.0
+        for action in range(probabilities.shape[1]):
+            probabilities[run, action] = action == choice[run]

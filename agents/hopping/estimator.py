@@ -40,20 +40,20 @@ class Estimator(Agent):
 
     @phase
     def receive(self, slot: int, packet: Emission, interference: Emission) -> Estimation:
-        delivered, unknown, reward, carried = self._front_end.receive(slot, packet, interference)
+        got = self._front_end.receive(slot, packet, interference)
         estimate, previous = self._previous, self._estimate
         self._estimate, self._previous = estimate, previous
         _track(
             self._matrices,
-            delivered,
-            carried,
+            got.delivered,
+            got.estimate,
             previous,
             estimate,
             self._covariances,
             self._steady,
             self._trace,
         )
-        return Estimation(delivered, unknown, reward, estimate, self._trace)
+        return Estimation(got.delivered, got.unknown, got.reward, estimate, self._trace)
 
 
 @slot_kernel

@@ -1,7 +1,8 @@
 """What each role of the hopping game may do to the air. Every array has a runs axis."""
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple
+
+import msgspec
 
 from rfduel.agents.agent import FrontEnd
 from rfduel.core.arrays import Bools, Emission, Floats, Ints
@@ -9,7 +10,7 @@ from rfduel.core.arrays import Bools, Emission, Floats, Ints
 NO_CHANNEL = -1
 
 
-class Reception(NamedTuple):
+class Reception(msgspec.Struct):
     delivered: Bools
     unknown: Bools
     """Samples were missing, so a packet may have been sent unseen."""

@@ -32,6 +32,10 @@ class PlantModel:
     """The sensor's error covariance after each measurement, the paper's P-bar."""
     gain: Floats
     closed_loop: Floats
+    process_root: Floats
+    """Turns unit draws into process noise. The next two do the same for their covariances."""
+    measurement_root: Floats
+    steady_root: Floats
 
     @classmethod
     def from_settings(cls, plant: PlantSettings) -> "PlantModel":
@@ -54,11 +58,17 @@ class PlantModel:
         gain, steady = _steady_filter(a, c, process_noise, measurement_noise)
         radius = spectral_radius(a)
         closed_loop = a * (CLOSED_LOOP_RADIUS / radius) if radius >= 1 else a
-        return cls(a, c, process_noise, measurement_noise, steady, gain, closed_loop)
+        roots = map(_root, (process_noise, measurement_noise, steady))
+        return cls(a, c, process_noise, measurement_noise, steady, gain, closed_loop, *roots)
 
     @property
     def states(self) -> int:
         return len(self.a)
+
+    @functools.cached_property
+    def spread(self) -> Floats:
+        """The standard deviation of each state's remote error after one lost slot."""
+        return np.sqrt(np.diag(self.after_loss(self.steady_covariance)))
 
     def after_loss(self, covariance: Floats) -> Floats:
         """h(P) = A P A' + Q: the remote covariance one lost slot later (POL eq. 5)."""
@@ -67,6 +77,12 @@ class PlantModel:
 
 def spectral_radius(matrix: Floats) -> float:
     return float(np.abs(np.linalg.eigvals(matrix)).max())
+
+
+def _root(covariance: Floats) -> Floats:
+    """R with R R' = covariance, also where that is singular."""
+    variances, axes = np.linalg.eigh(covariance)
+    return np.ascontiguousarray(axes * np.sqrt(variances.clip(0)))
 
 
 def _steady_filter(a: Floats, c: Floats, process: Floats, measurement: Floats) -> tuple[Floats, Floats]:

@@ -27,10 +27,9 @@ class Plant:
 
     def __init__(self, model: PlantModel, seeds: Ints) -> None:
         runs, outputs = seeds.size, len(model.c)
-        self._dynamics = np.stack([model.a, model.closed_loop - model.a, _root(model.process_noise)])
-        self._c, self._measurement_root = model.c, _root(model.measurement_noise)
-        spread = np.sqrt(np.diag(model.after_loss(model.steady_covariance)))
-        self._limit = RECENTRE_DEVIATIONS * np.where(spread > 0, spread, np.inf)
+        self._dynamics = np.stack([model.a, model.closed_loop - model.a, model.process_root])
+        self._c, self._measurement_root = model.c, model.measurement_root
+        self._limit = RECENTRE_DEVIATIONS * np.where(model.spread > 0, model.spread, np.inf)
         self._keys = stream_keys(seeds, "plant")
         self._vectors = np.zeros((6, runs, model.states))
         self._output_noise = np.zeros((runs, outputs))
@@ -44,7 +43,7 @@ class Plant:
 
         # Both estimates start at 0 and in the steady state, so x_0 is drawn from P-bar.
         _draw(stream_keys(seeds, "plant.start"), 0, 0, self._vectors[_NOISE])
-        set_product(self._vectors[_STATE], _root(model.steady_covariance), self._vectors[_NOISE])
+        set_product(self._vectors[_STATE], model.steady_root, self._vectors[_NOISE])
         self.advance(0, np.zeros((runs, model.states)), np.ones(runs, dtype=np.bool_))
 
     def advance(self, slot: int, estimate: Floats, delivered: Bools) -> None:
@@ -63,12 +62,6 @@ class Plant:
             self.measurement,
             self.squared_error,
         )
-
-
-def _root(covariance: Floats) -> Floats:
-    """R with R R' = covariance, also where that is singular."""
-    variances, axes = np.linalg.eigh(covariance)
-    return np.ascontiguousarray(axes * np.sqrt(variances.clip(0)))
 
 
 @slot_kernel

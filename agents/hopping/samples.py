@@ -41,7 +41,7 @@ class _HoppingStations(Stations):
         super().__init__(rig, model.states * _NUMBER.itemsize, MARKER)
         self._emulated = emulated
         # Packets count each state in a power of two near its spread, so that any unit fits 32 bits.
-        self._units = np.ldexp(1.0, np.frexp(np.sqrt(np.diag(model.after_loss(model.steady_covariance))))[1])
+        self._units = np.ldexp(1.0, np.frexp(model.spread)[1])
         self._runs = range(len(rig.devices))
 
 

@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 
 from rfduel.agents.agent import Agent, notice, phase
-from rfduel.agents.choice import certain
+from rfduel.agents.choice import set_certain
 from rfduel.agents.hopping.frontend import SensorFrontEnd
 from rfduel.agents.hopping.linear import add_product, set_product
 from rfduel.agents.hopping.model import PlantModel
@@ -39,7 +39,7 @@ class Sensor(Agent):
         self.make_policy = make_policy
         """Builds a policy from its name, for `switch_policy`."""
         self._slots_before_policy = 0
-        self._channels = settings.channels.count
+        self._commanded = np.zeros((seeds.size, settings.channels.count))
         self._false_alarm, self._miss = settings.impairments.false_alarm, settings.impairments.miss
         self._fault_keys = stream_keys(seeds, "sensor.faults")
         model = PlantModel.from_settings(settings.plant)
@@ -60,7 +60,8 @@ class Sensor(Agent):
             channel = self._own_choice = self._policy.choose(slot - self._slots_before_policy)
             probabilities = self._policy.probabilities
         else:
-            channel, probabilities, self._own_choice = command, certain(command, self._channels), None
+            channel, probabilities, self._own_choice = command, self._commanded, None
+            set_certain(command, probabilities)
         sensed, unknown = self._front_end.sense(slot, channel, interference)
         _decide(
             sensed, unknown, self._false_alarm, self._miss, self._fault_keys, slot, self._busy, self._sending
