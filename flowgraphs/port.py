@@ -23,6 +23,8 @@ class FlowgraphPort:
     use. A half-duplex radio stops receiving for a write, and starts afresh for the next read.
     """
 
+    rx_blocks = False
+
     def __init__(
         self, settings: RadioSettings, permit: Permit | None = None, flowgraph: Path | None = None
     ) -> None:

@@ -7,16 +7,16 @@ import zmq
 
 from rfduel.core.arrays import Samples
 from rfduel.flowgraphs import frames
-from rfduel.flowgraphs.backlog import HostClock, RadioClock
+from rfduel.flowgraphs.backlog import FrameClock, RadioClock
 from rfduel.flowgraphs.process import STALL_S
 from rfduel.flowgraphs.radio import FlowgraphRadio
+from rfduel.radio.host_clock import ARRIVAL_JITTER_S
 from rfduel.radio.port import LOST
 
 _HIGH_WATER = 8  # messages, as in the graph. Past it PUSH waits, so that a loss is the driver's to report
 _BLOCKS_ON_THE_WAY = 2 * _HIGH_WATER + 6
 _SAMPLES_IN_BUFFERS = 1 << 16
 _WAIT_MS = 100
-_ARRIVAL_JITTER_S = 0.01
 _AUDIT_INTERVAL_S = 1.0
 _UNREPORTED_LOSS = ("pluto", "lime")  # a Lime's shows only in stamps that gr-soapy throws away
 
@@ -60,15 +60,15 @@ class Receiver:
         self._pieces: deque[Samples | None] = deque()  # None is a gap
 
     def start(self) -> None:
-        self._clock: RadioClock | HostClock
+        self._clock: RadioClock | FrameClock
         radio, host = self._radio, self._process.host
         self._margin = radio.profile.rx_latency_s * self._rate
         silent = radio.profile.name in _UNREPORTED_LOSS
         if radio.profile.rx_loss == "stamps" and not silent:
             self._clock = RadioClock(self._rate, radio.device.getHardwareTime)
         else:
-            self._clock = HostClock(self._rate, radio.rx_queue)
-            self._margin += _ARRIVAL_JITTER_S * self._rate
+            self._clock = FrameClock(self._rate, radio.rx_queue)
+            self._margin += ARRIVAL_JITTER_S * self._rate
         self._inlet.start()
         self._safe_absence_s = (radio.rx_queue - radio.rx_block) / self._rate
         self._attendance = host.attendance(radio.rx_block, self._safe_absence_s) if silent else None

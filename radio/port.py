@@ -57,8 +57,12 @@ class Port(Protocol):
         """How often the transmitter has run dry inside a burst."""
 
     @property
+    def rx_blocks(self) -> bool:
+        """Whether even a read without `wait` has proved to block, so that the queue never looks empty."""
+
+    @property
     def rx_latency(self) -> int:
-        """The most samples that have been taken by now, but are not yet ready to be read."""
+        """The most samples that have been taken by now but are not ready, or if `rx_blocks`, not read."""
 
     @property
     def tx_queue(self) -> int:

@@ -104,7 +104,7 @@ class StreamReader:
         # Some drivers block and never look empty, but no queue holds more than this.
         most = self._position + self._traits.rx_queue
         stall = Stall(self._traits, "delivered")
-        while self._position < most:
+        while self._position < most and not self._port.rx_blocks:
             before = self._position
             if not self._read_ready():
                 break

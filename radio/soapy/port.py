@@ -48,6 +48,10 @@ class SoapyPort:
         return self._tx.underflows if self._tx else 0
 
     @property
+    def rx_blocks(self) -> bool:
+        return self._rx.blocks
+
+    @property
     def rx_latency(self) -> int:
         return self._rx.latency()
 

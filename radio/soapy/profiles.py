@@ -36,6 +36,8 @@ class Profile:
     """How long a finished block may take to reach the host."""
     rx_startup: int = 1 << 16
     rx_empties: bool = False
+    rx_may_block: bool = False
+    """Whether a read may wait for samples even when given no time to."""
     rx_loss: Literal["reported", "stamps", "silent"] = "reported"
     """How lost samples show: as an error, perhaps only as a jump in the timestamps, or not at all."""
 
@@ -112,6 +114,7 @@ PROFILES = {
             max_output_dbm=10.0,
             rx_queue_blocks=4,
             rx_latency_s=0.005,
+            rx_may_block=True,
             rx_loss="silent",
             tx_pacing="queue",
             tx_block=4096,
@@ -127,6 +130,7 @@ PROFILES = {
             tx_args={"buffers": "4"},
             rx_queue_blocks=40,
             rx_latency_s=0.005,
+            rx_may_block=True,
             rx_loss="stamps",
             tx_pacing="queue",
             tx_block=4096,

@@ -7,6 +7,7 @@ import numpy as np
 
 from rfduel.core.arrays import Samples
 from rfduel.core.errors import InputError, RunError
+from rfduel.radio.host_clock import ARRIVAL_JITTER_S, HostClock
 from rfduel.radio.port import LOST
 from rfduel.radio.soapy import binding
 from rfduel.radio.soapy.binding import (
@@ -68,12 +69,24 @@ class RxStream:
         self._sample_ns = 1e9 / sample_rate
         self.queue = profile.rx_queue_blocks * self.block
         self._safe_absence_s = (self.queue - self.block) / sample_rate
+        self._rate, self._margin = sample_rate, (profile.rx_latency_s + ARRIVAL_JITTER_S) * sample_rate
+        # Samples that polls have brought, for as long as none has come back empty.
+        self._polled = 0 if profile.rx_may_block else None
+        self._position = 0
         self._next_ns: float | None = None
         self._read_at = 0.0
         self._until_gap = 0  # after too long an absence: samples left in a queue that may have overflowed
 
+    @property
+    def blocks(self) -> bool:
+        """Shown when polls have brought more than the queue can hold."""
+        return self._polled is not None and self._polled > self.queue
+
     def latency(self) -> int:
-        """Samples taken but not yet read, once the queue is empty. A radio's clock tells exactly."""
+        """As `Port.rx_latency`. A radio's clock tells exactly."""
+        if self.blocks:
+            unread = min(max(self._clock.taken() - self._position, 0), self.queue + self.block)
+            return round(unread + self._margin)
         if not self._has_clock or self._next_ns is None:
             return self._latency_bound
         return (
@@ -83,6 +96,7 @@ class RxStream:
 
     def restarted(self) -> None:
         self._next_ns, self._read_at = None, time.monotonic()
+        self._clock, self._position = HostClock(self._rate, self.queue + self.block), 0
 
     def read(self, out: Samples, wait: bool) -> int:
         if self._loss == "silent" and time.monotonic() - self._read_at > self._safe_absence_s:
@@ -91,6 +105,8 @@ class RxStream:
         result = self._device.readStream(self.stream, _checked(out, True), len(out), 0, timeout_us)
         count: int = result.ret
         self._read_at = time.monotonic()
+        if not wait and self._polled is not None:
+            self._polled = None if count in (TIMEOUT, 0) else self._polled + max(count, 0)
         if count in (TIMEOUT, 0):
             self._until_gap = 0  # the queue was not full after all
             return 0
@@ -99,6 +115,8 @@ class RxStream:
             return LOST
         if count < 0:
             raise _failure(self._name, "receiving", count)
+        self._position += count
+        self._clock.reached(self._position)
         if self._until_gap:
             self._until_gap = max(self._until_gap - count, 0)
             return count if self._until_gap else LOST

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from rfduel.flowgraphs.backlog import HostClock, RadioClock
+from rfduel.flowgraphs.backlog import FrameClock, RadioClock
 from rfduel.flowgraphs.frames import Frame, Tag
 
 RATE, BLOCK = 1e6, np.zeros(1000, np.complex64)
@@ -9,7 +9,7 @@ RATE, BLOCK = 1e6, np.zeros(1000, np.complex64)
 
 def test_the_host_clock_counts_what_a_held_up_graph_has_yet_to_deliver():
     now_s = 0.0
-    clock = HostClock(RATE, 100_000, lambda: now_s)
+    clock = FrameClock(RATE, 100_000, lambda: now_s)
     for block in range(1, 400):
         # Held up from 200 to 260 ms, it catches up at ten times the rate.
         now_s = max(block / 1000, 0.26 + (block - 200) / 10_000 if block > 200 else 0)
@@ -19,7 +19,7 @@ def test_the_host_clock_counts_what_a_held_up_graph_has_yet_to_deliver():
 
 def test_the_host_clock_forgets_a_slow_start_and_does_not_drift():
     now_s = 0.0
-    clock = HostClock(RATE, 100_000, lambda: now_s)
+    clock = FrameClock(RATE, 100_000, lambda: now_s)
     for block in range(1, 10_001):
         now_s = 0.5 + block / 1000 * (1 + 100e-6)
         clock.arrived(Frame((block - 1) * 1000, [], BLOCK))

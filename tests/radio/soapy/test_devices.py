@@ -1,4 +1,5 @@
 import dataclasses
+import time
 from contextlib import closing
 
 import msgspec
@@ -13,6 +14,7 @@ from rfduel.radio.soapy.devices import open_radio
 from rfduel.radio.soapy.discovery import find, open_device
 from rfduel.radio.soapy.port import SoapyPort
 from rfduel.radio.soapy.profiles import UNKNOWN, profile_for
+from rfduel.radio.stream_device import StreamDevice
 from rfduel.sim.virtual.ether import virtual_ether
 from rfduel.sim.virtual.models import MODELS
 from tests.sim.virtual.kit import (
@@ -27,6 +29,7 @@ from tests.sim.virtual.kit import (
     settings,
     tone,
 )
+from tests.support import wait_for
 
 
 @pytest.mark.parametrize("like", TRANSMITTERS)
@@ -178,3 +181,22 @@ def test_an_antenna_is_chosen_in_any_letter_case_and_a_wrong_one_is_refused(lab)
         assert (same.getAntenna(RX, 0), same.getAntenna(TX, 0)) == ("LNAW", "BAND2")
     with pytest.raises(InputError, match="rx_antenna can be TX/RX, but not 'RX2'"):
         SoapyPort(settings(lab.name("hackrf")[1], "hackrf", rx_antenna="RX2"))
+
+
+@pytest.mark.needs("soapysdr")
+@pytest.mark.parametrize("like", ["pluto", "bladerf"])
+def test_a_driver_whose_reads_block_never_gives_stale_samples(tmp_path, like):
+    leave = permit(tmp_path / "log")
+    with virtual_ether("real"), open_radio(settings("driver=rfduel,like=uhd", "uhd"), leave) as jammer:
+        port = SoapyPort(settings(f"driver=rfduel,like={like}", like))
+        with StreamDevice(port) as sensor:
+            sensor.listen(0)
+            wait_for(lambda: port.rx_blocks, 10)
+            for slot, absence_s in enumerate([0, 0.02, 0.06, 0.3, 0, 0], 1):
+                jammer.hold(slot, tone(LOW_HZ))
+                with sensor._reader._pump:  # nothing reads meanwhile, so the tone queues up
+                    time.sleep(absence_s)
+                    jammer.release()
+                window = sensor.sense(slot, 2000)
+                assert window is None or not present(window, LOW_HZ).any()
+            assert wait_for(lambda: sensor.sense(9, 2000) is not None, 10)
