@@ -36,8 +36,12 @@ def slot_kernel(function: Function) -> Function:
 
 
 def simd_kernel(function: Function) -> Function:
-    """Compile with sums reordered for SIMD. For the samples of one run, never across the runs axis."""
-    return _compiled(function, nogil=True, fastmath={"reassoc", "contract", "arcp", "nsz"})
+    """Compile with sums reordered for SIMD. For the samples of one run, never across the runs axis.
+
+    It is always inlined. A call would go to whichever copy the process had compiled or loaded first, and
+    copies reorder their sums differently, so a first run would have other bits than the next.
+    """
+    return _compiled(function, nogil=True, forceinline=True, fastmath={"reassoc", "contract", "arcp", "nsz"})
 
 
 def prepare_to_load() -> None:

@@ -1,5 +1,9 @@
+import os
 import subprocess
 import sys
+
+import rfduel
+from tests.support import command
 
 
 def test_a_cached_kernel_follows_a_change_in_another_file(tmp_path):
@@ -15,3 +19,10 @@ def test_a_cached_kernel_follows_a_change_in_another_file(tmp_path):
             )
             == value
         )
+
+
+def test_the_run_that_compiles_has_the_same_bits_as_those_that_load(tmp_path):
+    words = ["run", "secrecy", "--backend", "iq", "--inline", "--slots", 20, "--out"]
+    for run in ("first", "next"):
+        command(*words, tmp_path / run, env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")})
+    assert rfduel.open_run(tmp_path / "first").slots.equals(rfduel.open_run(tmp_path / "next").slots)
