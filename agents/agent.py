@@ -40,6 +40,9 @@ class Policy:
     probabilities: Floats
     """(runs, actions): the distribution that the latest choice was drawn from."""
 
+    def rehearse(self) -> None:
+        """Compile what takes seconds: now the other roles do so too, and no lease is running."""
+
     def findings(self) -> Findings:
         """What the first run has learned that belongs in its summary."""
         return {}
@@ -74,6 +77,8 @@ class Agent:
         self._any_front_end = front_end
         self._any_policy = policy
         self._findings: Findings | None = None
+        if policy:
+            policy.rehearse()
 
     @phase
     def prepare(self, request: bytes) -> bytes:

@@ -17,6 +17,7 @@ BENCHMARKS = (
     "live",
     "scaling",
     "commands",
+    "api",
     "bench_rate",
 )
 

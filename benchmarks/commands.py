@@ -1,4 +1,4 @@
-"""Wall time and peak memory of the commands and the Python API: cold, warm, and on large inputs.
+"""Wall time and peak memory of the commands: cold, warm, and on large inputs.
 
 Cold is with an empty numba cache, as on the first run after installing. Memory is the largest process's.
 """
@@ -15,7 +15,13 @@ import numpy as np
 import tomli_w
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "own_policy.py"
-COLD = ["run hopping", "run secrecy", "run hopping --backend iq", "run hopping --backend soapy"]
+COLD = [
+    "run hopping",
+    "run hopping --set sensor.policy=adaptive",
+    "run secrecy",
+    "run hopping --backend iq",
+    "run hopping --backend soapy",
+]
 WARM = [
     "--help",
     "new hopping new.toml",
@@ -25,6 +31,7 @@ WARM = [
     "run hopping --backend iq --record-iq --out recorded",
     "run secrecy --backend iq",
     "run hopping --backend soapy",
+    "run hopping --backend gnuradio",
     "report small",
     "replay recorded",
     "solve secrecy",
@@ -32,8 +39,10 @@ WARM = [
     f"sweep hopping --runs 1000 --plugin {shlex.quote(str(EXAMPLE))} --set sensor.policy=sticky",
     "reproduce --out papers",
     "doctor",
-    "python: rfduel.run('hopping', inline=True)['reward']",
-    "python: rfduel.sweep('secrecy', runs=1000)",
+    "calibrate",
+    "keys",
+    f"check {shlex.quote(str(EXAMPLE))}",
+    "tournament --policy adaptive,pol --against clean,markov",
 ]
 LARGE = [
     "run wide.toml --slots 5000",
@@ -47,13 +56,12 @@ LARGE = [
     "run hopping --inline --slots 1e5",
     "run hopping --inline --slots 1e6 --out long",
     "report long",
-    "python: rfduel.open_run('long')['reward']",
     "sense 200MB.cu8 --rate 2e6 --channels 8 --json",
-    "sense 2GB.cu8 --rate 2e6 --channels 8 --json",
+    "sense 5000MB.cu8 --rate 2e6 --channels 8 --json",
 ]
 
 
-def write_inputs(folder: Path) -> None:
+def write_inputs(folder: Path, megabytes: list[int]) -> None:
     """64 channels, period 256 and a plant of 20 states; 12 and 16 eavesdroppers; recordings of noise."""
     draw = np.random.default_rng(0)
     wide = {
@@ -74,14 +82,13 @@ def write_inputs(folder: Path) -> None:
         }
         (folder / f"{name}.toml").write_text(tomli_w.dumps(crowd))
     noise = draw.normal(127.5, 8, 10**6).round().astype(np.uint8).tobytes()
-    for name, copies in (("200MB", 200), ("2GB", 2000)):
-        with (folder / f"{name}.cu8").open("wb") as file:
+    for copies in megabytes:
+        with (folder / f"{copies}MB.cu8").open("wb") as file:
             file.writelines([noise] * copies)
 
 
 def measure(command: str, folder: Path, cache: Path | None = None) -> str:
-    code = command.removeprefix("python: ")
-    words = ["-c", f"import rfduel; {code}"] if code != command else ["-m", "rfduel", *shlex.split(command)]
+    words = ["-m", "rfduel", *shlex.split(command)]
     environment = os.environ | ({"NUMBA_CACHE_DIR": str(cache)} if cache else {})
     quiet = subprocess.DEVNULL
     started_s = time.perf_counter()
@@ -97,7 +104,7 @@ def measure(command: str, folder: Path, cache: Path | None = None) -> str:
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        write_inputs(folder)
+        write_inputs(folder, megabytes=[200, 5000])
         (rehearsal := folder / "rehearsal").mkdir()
         for command in [*WARM, "run ../wide.toml --slots 9", "run ../crowd.toml --slots 9"]:
             measure(command, rehearsal)

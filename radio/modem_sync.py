@@ -29,13 +29,13 @@ def search(samples: Samples, sps: int, known: Samples) -> tuple[float, float, fl
     """
     template = np.zeros(MARKER, np.float32)
     for k in range(MARKER - 1):
-        template[k] = (known[k + 1] * np.conj(known[k])).real
+        template[k] = (known[k + 1] * known[k].conjugate()).real
     score, peak, angle = 0.0, 0, 0.0
     for start in range(0, len(samples) - (MARKER + 2) * sps, _PIECE * sps):
         piece = samples[start : start + (_PIECE + MARKER + 2) * sps]
         steps, later = np.empty(len(piece) - sps, np.complex64), piece[sps:]
         for n in range(len(steps)):
-            steps[n] = later[n] * np.conj(piece[n])
+            steps[n] = later[n] * piece[n].conjugate()
         plane = np.zeros(len(steps) // sps - 1, np.complex64)
         powers = np.empty(len(plane), np.float32)
         for phase in range(sps):
@@ -113,7 +113,8 @@ def follow(
         undo = np.complex64(scale * rotor(-phase))
         for k in range(block):
             received[k] *= undo
-            decided[k] = complex(np.copysign(level, received[k].real), np.copysign(level, received[k].imag))
+            point = received[k]
+            decided[k] = complex(math.copysign(level, point.real), math.copysign(level, point.imag))
         share = block / (history + block)
         error = cmath.phase(inner(decided, received))
         slope = 6 * error * share * (1 - share) / (history + block)

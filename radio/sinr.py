@@ -35,7 +35,7 @@ def inner(left: Samples, right: Samples) -> complex:
     """The sum of conj(left) * right."""
     real = imag = np.float32(0)
     for n in range(len(left)):
-        product = np.conj(left[n]) * right[n]
+        product = left[n].conjugate() * right[n]
         real += product.real
         imag += product.imag
     return complex(real, imag)
@@ -120,8 +120,8 @@ def _fit(
         power = gain.real * gain.real + gain.imag * gain.imag
         if not power > 0:
             return time, carrier, 0j, 0.0
-        late = (_take_out(residue, rows[1], energies[1]) * np.conj(gain)).real / power
-        turn = (_take_out(residue, rows[2], energies[2]) * np.conj(gain)).imag / power
+        late = (_take_out(residue, rows[1], energies[1]) * gain.conjugate()).real / power
+        turn = (_take_out(residue, rows[2], energies[2]) * gain.conjugate()).imag / power
         for row in range(3, _TERMS):
             _take_out(residue, rows[row], energies[row])
         noise = max(inner(residue, residue).real / (count - _TERMS), power / _HIGHEST_SINR)

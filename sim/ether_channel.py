@@ -153,7 +153,7 @@ def unbalance(samples: Samples, image: complex, dc: complex) -> None:
     """A direct-conversion mixer's faults, in place: x + image * conj(x) + dc."""
     mirror, offset = np.complex64(image), np.complex64(dc)
     for n in range(len(samples)):
-        samples[n] += mirror * np.conj(samples[n]) + offset
+        samples[n] += mirror * samples[n].conjugate() + offset
 
 
 @simd_kernel

@@ -78,6 +78,7 @@ class Sensor(Agent):
     def switch_policy(self, slot: int, name: str) -> None:
         """Start a new policy in `slot`, which it counts as its first: a cooled learner would not explore."""
         self._policy = self._any_policy = self.make_policy(name)
+        self._policy.rehearse()
         self._slots_before_policy = slot - 1
 
 

@@ -42,6 +42,11 @@ class Adaptive(SensorPolicy):
         self._choice = np.zeros(runs, dtype=np.int64)
         self.probabilities = np.zeros((runs, brief.channels))
 
+    def rehearse(self) -> None:
+        nobody = self._choice[:0]
+        _choose(*self._state, self._keys[:0], 0, self.probabilities, nobody)
+        self.learn(0, nobody, nobody, np.zeros(0))
+
     def choose(self, slot: int) -> Ints:
         _choose(*self._state, self._keys, slot, self.probabilities, self._choice)
         return self._choice
