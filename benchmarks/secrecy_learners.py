@@ -66,15 +66,14 @@ def print_row(name: str, kept_from: np.ndarray, utility: np.ndarray) -> None:
     print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
-def main(iq_layouts: int = 100) -> None:
+def main(iq_layouts: int = LAYOUTS) -> None:
     seeds = FIRST_SEED + np.arange(LAYOUTS)
     print("| Condition | Kept by slot 100 | Kept in the end | Median slot | Alice's utility |")
     print("|---" * 5 + "|")
     for name, overrides in CONDITIONS.items():
         print_row(name, *slots_until_kept(overrides, seeds))
     if iq_layouts:
-        on_iq = slots_until_kept({"slots": 400}, seeds[:iq_layouts], "iq")
-        print_row(f"on `iq` ({iq_layouts} layouts, 400 slots)", *on_iq)
+        print_row("on `iq`", *slots_until_kept({}, seeds[:iq_layouts], "iq"))
 
 
 if __name__ == "__main__":
