@@ -11,8 +11,8 @@ ARRIVAL_JITTER_S = 0.01
 class HostClock:
     """Sampling has gone on at the full rate since the read that came most promptly.
 
-    Only the last `memory` samples count, so that drift and lost samples do not add up. With the length of
-    the driver's queue for that, a reader that has lagged for so long is close to overflowing.
+    Only the last `memory` samples count, so that drift and lost samples do not add up. A backlog that lasts
+    for longer is taken for none.
     """
 
     def __init__(self, sample_rate: float, memory: int, now_s: Callable[[], float] = time.monotonic) -> None:

@@ -32,6 +32,7 @@ _MOST_REPORTS = 64  # a driver that never stops reporting must not hold us
 _STEPS_IN_LEAD = 4
 _ACK_GRACE_S = 0.05
 _STOPPED_CLOCK_S = 6.0
+_CLOCK_MEMORY_S = 10.0  # a backlog that grows by 0.1% of real time shows, and drift of 100 ppm does not
 
 
 def _checked(samples: Samples, writable: bool) -> list[Samples]:
@@ -96,7 +97,7 @@ class RxStream:
 
     def restarted(self) -> None:
         self._next_ns, self._read_at = None, time.monotonic()
-        self._clock, self._position = HostClock(self._rate, self.queue + self.block), 0
+        self._clock, self._position = HostClock(self._rate, round(_CLOCK_MEMORY_S * self._rate)), 0
 
     def read(self, out: Samples, wait: bool) -> int:
         if self._loss == "silent" and time.monotonic() - self._read_at > self._safe_absence_s:

@@ -200,3 +200,17 @@ def test_a_driver_whose_reads_block_never_gives_stale_samples(tmp_path, like):
                 window = sensor.sense(slot, 2000)
                 assert window is None or not present(window, LOW_HZ).any()
             assert wait_for(lambda: sensor.sense(9, 2000) is not None, 10)
+
+
+@pytest.mark.needs("soapysdr")
+@pytest.mark.parametrize(("like", "backlog_s"), [("pluto", 0.085), ("bladerf", 0.045)])
+def test_a_backlog_that_builds_slowly_is_known(like, backlog_s):
+    with virtual_ether("real"), closing(SoapyPort(settings(f"driver=rfduel,like={like}", like))) as port:
+        block = np.empty(port.traits.rx_block, np.complex64)
+        while not port.rx_blocks:
+            port.read(block, wait=False)
+        started_s, read = time.monotonic(), 0
+        while (elapsed_s := time.monotonic() - started_s) < backlog_s / 0.08:
+            time.sleep(max((read + len(block)) / (0.92 * RATE) - elapsed_s, 0))
+            read += max(port.read(block, wait=False), 0)
+        assert port.rx_latency >= min(elapsed_s * RATE - read, port.traits.rx_queue)
