@@ -14,6 +14,7 @@ from rfduel.hil.post import Post
 from rfduel.hil.sounding_signals import (
     ATTEMPTS,
     LOSING_SAMPLES,
+    Locks,
     Quiet,
     Tone,
     Train,
@@ -75,6 +76,8 @@ class Heard(msgspec.Struct):
 
     offset_hz: float | None = None
     link: Link | None = None
+    broken: bool = False
+    """It arrived with a gap, and must be sent again."""
 
 
 class Probe:
@@ -102,7 +105,9 @@ class Probe:
             case Judge(signal, source) if self._window is not None:
                 window, self._window = self._window, None
                 if signal == "train":
-                    return Heard(link=self._link(source, window))
+                    locks = self._train.find(window)
+                    broken = self._train.is_broken(locks)
+                    return Heard(link=None if broken else self._link(source, window, locks), broken=broken)
                 return Heard(offset_hz=self._tone.find(window, self._quiet))
             case Retune(offset_ppm):
                 self._post.retune(offset_ppm)
@@ -116,17 +121,14 @@ class Probe:
                 return _decibels(self._quiet.noise_power)
         raise RunError(f"its radio {LOSING_SAMPLES}")
 
-    def _link(self, source: str, window: Samples) -> Link | None:
+    def _link(self, source: str, window: Samples, locks: Locks) -> Link | None:
         plan, sounded = self._plan, self._train.channels
-        locks = self._train.find(window)
-        heard = [lock for lock in locks[: len(sounded)] if lock]
-        if len(heard) < len(sounded):
+        heard = [lock for lock in locks.channels if lock]
+        if len(heard) < len(sounded) or not locks.head:
             return None
         gains = np.array([abs(lock.gain / FULL_AMPLITUDE) ** 2 for lock in heard])
-        steps = [
-            abs(lock.gain / heard[0].gain) ** 2 for lock in takewhile(bool, locks[len(sounded) :]) if lock
-        ]
-        channels, start = np.arange(plan.channels), int(heard[0].time * plan.bins)
+        steps = [abs(lock.gain / heard[0].gain) ** 2 for lock in takewhile(bool, locks.steps) if lock]
+        channels, start = np.arange(plan.channels), int(locks.head.time * plan.bins)
         train = window[start : start + self._train.samples]
         return Link(
             source=source,
@@ -134,7 +136,7 @@ class Probe:
             gain_db=_decibels(np.interp(channels, sounded, gains)),
             sinr_db=_decibels(np.interp(channels, sounded, [lock.sinr for lock in heard])),
             steps_db=_decibels(np.array(steps)),
-            latency_s=round(heard[0].time / plan.channel_rate, 5),
+            latency_s=round(locks.head.time / plan.channel_rate, 5),
             residual_hz=round(float(np.median([lock.carrier for lock in heard])) * plan.channel_rate, 1),
             clipped=bool(abs(train.view(np.float32)).max() > _CLIPPING),
         )

@@ -17,6 +17,7 @@ from rfduel.radio.plan import ChannelPlan
 Pairs = dict[tuple[str, str], float]
 """A figure for each (source, target)."""
 
+_RUNNING_DRY = "keeps transmitting with gaps. Lower sample_rate, or free the computer of other work."
 _MOSTLY_DEAF = ("alice", "jammer")  # starting their receivers would cost CPU for the whole run
 _TOLERATED_SHARE = 0.25  # of the plan's room for carrier offset; a radio that is further off is retuned
 
@@ -76,16 +77,18 @@ class Sounding:
 
     def _sound(self, source: str, listeners: Sequence[str], signal: Signal) -> dict[str, Heard]:
         answers: dict[str, Heard] = {}
-        attempts = 0
+        attempts, broken = 0, False
         while waiting := [role for role in listeners if role != source and role not in answers]:
             if attempts == ATTEMPTS:
-                raise RunError(f"{waiting[0]} {LOSING_SAMPLES}")
+                raise RunError(f"{source} {_RUNNING_DRY}" if broken else f"{waiting[0]} {LOSING_SAMPLES}")
             attempts += 1
             for _ in range(2):  # the first starts receivers, which must not count as latency
                 self._ask(waiting, Listen(), None)
             self._ask([source], Send(signal), None)
             whole = self._ask(waiting, Collect(signal), bool)
-            answers |= self._ask([role for role in waiting if whole[role]], Judge(signal, source), Heard)
+            judged = self._ask([role for role in waiting if whole[role]], Judge(signal, source), Heard)
+            broken = any(heard.broken for heard in judged.values())
+            answers |= {role: heard for role, heard in judged.items() if not heard.broken}
         return answers
 
     def _ask(self, roles: Sequence[str], step: Step, kind: Any) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from rfduel.radio.plan import ChannelPlan
 from rfduel.radio.sinr import Lock
 
 ATTEMPTS = 3
-"""How often a signal may be sent, if a listener keeps losing samples."""
+"""How often a signal may be sent, if it keeps arriving with gaps."""
 LOSING_SAMPLES = "keeps losing samples. Lower sample_rate, or give it a USB port of its own."
 STEPS_DB = (-8.0, -16.0, -24.0, -32.0, -40.0, -48.0)
 
@@ -25,6 +25,7 @@ _RUN = np.uint64(0)
 _FRAME = 4096
 _STEADY_FRAMES = 3
 _LEAST_RISE = 10.0  # the tone must stand this far above its bin's quiet power
+_MOST_SLIP, _MOST_DRIFT = 2.0, 3e-4  # of a whole train: in a channel's samples, and as a share
 _QUIET_BLOCK, _QUIET_BLOCKS = 64, 64
 
 
@@ -72,14 +73,27 @@ class Tone:
         return float(offsets_hz[steady.argmax()]) if steady.any() else None
 
 
+class Locks(NamedTuple):
+    """Of a train's bursts. None for one that is too weak."""
+
+    head: Lock | None
+    channels: list[Lock | None]
+    steps: list[Lock | None]
+    tail: Lock | None
+
+
 class Train:
-    """A burst at full amplitude on each of `channels`, then one for each of `STEPS_DB` on the first."""
+    """A burst at full amplitude on each of `channels`, then one for each of `STEPS_DB` on the first.
+
+    A further burst at each end shows whether the transmitter ran dry in between, which few drivers report.
+    """
 
     def __init__(self, plan: ChannelPlan) -> None:
         self._plan = plan
         spread = np.linspace(0, plan.channels - 1, min(plan.channels, _MOST_CHANNELS))
         self.channels: list[int] = spread.round().astype(int).tolist()
-        self._bursts = [(channel, 0.0) for channel in self.channels] + [(0, step) for step in STEPS_DB]
+        measured = [(channel, 0.0) for channel in self.channels] + [(0, step) for step in STEPS_DB]
+        self._bursts = [(0, 0.0), *measured, (0, 0.0)]
         self.samples = len(self._bursts) * self._modem().window_samples
 
     def waveform(self) -> Samples:
@@ -91,14 +105,21 @@ class Train:
             ]
         )
 
-    def find(self, window: Samples) -> list[Lock | None]:
-        """Each burst's lock, in the order of sending. None for one that is too weak."""
+    def find(self, window: Samples) -> Locks:
         modem = self._modem()
         found = (
             modem.measure(Stamp(_RUN, index), window, channel)
             for index, (channel, _) in enumerate(self._bursts)
         )
-        return [None if reception is None else reception.lock for reception in found]
+        head, *locks, tail = [None if reception is None else reception.lock for reception in found]
+        return Locks(head, locks[: len(self.channels)], locks[len(self.channels) :], tail)
+
+    def is_broken(self, locks: Locks) -> bool:
+        """Whether it arrived with a gap, so that what it measured is not the channel."""
+        if not (locks.head and locks.tail):
+            return all(locks.channels)
+        span = (self.samples - self._modem().window_samples) / self._plan.bins
+        return abs(locks.tail.time - locks.head.time - span) > _MOST_SLIP + _MOST_DRIFT * span
 
     def _modem(self) -> Modem:
         """A new one for each sender, since a modem remembers the carrier."""

@@ -37,6 +37,8 @@ class PortTraits:
     """Each burst is padded with zeros to a multiple of this."""
     tx_flush: int
     """Zeros to write after each burst: `tx_queue` to push it out, or 0 if `drain` can tell that it left."""
+    tx_preroll: int = 0
+    """Zeros to write before a burst of several blocks, so that a late write finds the queue full."""
 
     stall_s: float = 6.0
     """A stream that does not move for this long has failed."""

@@ -54,6 +54,8 @@ class StreamWriter:
         with self._pump:
             self._release()
             self._gate.admit_burst(slot, burst)
+            if self._traits.tx_preroll and len(burst) > self._traits.tx_block:
+                burst = np.pad(burst, (self._traits.tx_preroll, 0))
             self._finish(burst, 0)
 
     def hold(self, slot: int, loop: Samples) -> None:

@@ -45,6 +45,8 @@ class Profile:
     """What keeps the writer from running ahead: a short queue that fills, or a clock."""
     tx_block: int = 1 << 17
     tx_queue: int = 0
+    tx_by_block: bool = False
+    """Whether a write takes only one block."""
     tx_lead_s: float = 0.4
     """With a clock: how far the writer may run ahead of the antenna."""
     tx_latency_s: float = 0.15
@@ -118,6 +120,7 @@ PROFILES = {
             rx_loss="silent",
             tx_pacing="queue",
             tx_block=4096,
+            tx_by_block=True,
             tx_queue=1 << 15,
             failed_write=3,
             one_per_process=True,
@@ -134,6 +137,7 @@ PROFILES = {
             rx_loss="stamps",
             tx_pacing="queue",
             tx_block=4096,
+            tx_by_block=True,
             tx_queue=3 << 14,
         ),
         Profile(

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rfduel.hil.sounding import clock_offsets
-from rfduel.hil.sounding_signals import Tone, measure_quiet, quiet_samples
+from rfduel.hil.sounding_signals import Tone, Train, measure_quiet, quiet_samples
 from rfduel.radio.plan import ChannelPlan
 
 PLAN, REACH_HZ = ChannelPlan(4), 192e3
@@ -30,3 +30,16 @@ def test_a_weak_tone_is_found_beside_a_stronger_spur(offset_hz, delay):
 def test_a_radio_that_nobody_hears_is_left_alone():
     offsets = clock_offsets({("a", "b"): 40.0}, ["a", "b", "c"], "a")
     assert offsets == pytest.approx({"a": 0, "b": -40, "c": 0}, abs=1e-9)
+
+
+@settings(derandomize=True, deadline=None, max_examples=25)
+@given(st.floats(0.09, 0.91), st.integers(100, 20_000))
+def test_a_train_with_a_gap_anywhere_is_known_to_be_broken(share, gap):
+    train = Train(PLAN)
+    whole = np.pad(train.waveform(), (500, gap + 500))
+    cut = 500 + round(share * train.samples)
+    gapped = np.concatenate([whole[:cut], np.zeros(gap, np.complex64), whole[cut:-gap]])
+    noise = background(len(whole), 3)
+    assert train.is_broken(train.find(gapped + noise))
+    assert not train.is_broken(train.find(whole + noise))
+    assert not train.is_broken(train.find(noise))
