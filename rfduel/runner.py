@@ -74,12 +74,7 @@ def run(
         )
         with opening as match:
             _play(match, folder, ending, slot_s, live, progress)
-    try:
         return folder.finish(**ending)
-    except OSError as error:
-        failure = RunError(f"{error}; the slots played are kept in the journal in {folder.path}")
-        vars(failure)["summary"] = folder.summary | {"status": "failed", "error": str(failure)}
-        raise failure from None
 
 
 @contextlib.contextmanager
@@ -93,7 +88,8 @@ def _keeping_slots(folder: RunFolder, ending: dict[str, Any]) -> Iterator[None]:
         failure = RunError(f"the run stopped: {error}") if isinstance(error, OSError) else error
         interrupted = isinstance(error, KeyboardInterrupt)
         ending |= {"status": "interrupted"} if interrupted else {"status": "failed", "error": str(failure)}
-        with contextlib.suppress(OSError):  # on a full disk the journal stays, and the folder opens from it
+        # On a full disk, or after a second Ctrl-C, the journal stays and the folder opens from it.
+        with contextlib.suppress(OSError, KeyboardInterrupt):
             folder.finish(**ending)
         if isinstance(failure, RfduelError | KeyboardInterrupt):
             failure.add_note(f"What was played is kept in {folder.path}")
@@ -122,6 +118,7 @@ def _play(
                 progress(slot, slots)
         latest = slots
     finally:
+        ending["slots"] = played
         if slot_s is not None:
             ending |= {"slot_s": slot_s, "missed_slots": latest - played}
     ending |= {"status": "complete", "roles": match.finish(), **match.backend.summary(match.setup)}
