@@ -147,6 +147,8 @@ def parse_overrides(assignments: Iterable[str]) -> dict[str, Any]:
         key, equals, text = assignment.partition("=")
         if not equals or not key.strip():
             raise InputError(f"expected KEY=VALUE, as in sensor.policy=pol, got {assignment!r}")
+        if doubt := doubtful_list(text):
+            raise InputError(f"{assignment:.120}: {doubt}")
         overrides[key.strip()] = parse_value(text)
     return overrides
 
@@ -154,8 +156,6 @@ def parse_overrides(assignments: Iterable[str]) -> dict[str, Any]:
 def parse_value(text: str) -> Any:
     """A value as in TOML, except that words need no quotes, in lists too."""
     text = text.strip()
-    if doubt := doubtful_list(text):
-        raise InputError(f"{text:.120}: {doubt}")
     try:
         return tomllib.loads(f"value = {text}")["value"]
     except (ValueError, RecursionError):

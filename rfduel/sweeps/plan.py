@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -12,6 +11,7 @@ import rfduel
 from rfduel.agents.game import MAX_SEED
 from rfduel.backends import Setup, open_backend
 from rfduel.core.errors import InputError
+from rfduel.core.toml_errors import doubtful_list
 from rfduel.folders import to_json
 from rfduel.policies.lift import has_users_policy
 from rfduel.policies.registry import registered, with_policy_names
@@ -105,9 +105,6 @@ def parse_vary(assignments: Iterable[str]) -> dict[str, list[Any]]:
 
     >>> parse_vary(["sensor.policy=pol,random", "channels.mean=[1,2],[3,4]"])
     {'sensor.policy': ['pol', 'random'], 'channels.mean': [[1, 2], [3, 4]]}
-    >>> parse_vary(["x=0,01"])
-    Traceback (most recent call last):
-    rfduel.core.errors.InputError: x=0,01: commas part the values; write numbers with a decimal point
     """
     vary: dict[str, list[Any]] = {}
     for assignment in assignments:
@@ -115,8 +112,10 @@ def parse_vary(assignments: Iterable[str]) -> dict[str, list[Any]]:
         items = _split_outside_brackets(text)
         if not equals or not key or not all(item.strip() for item in items):
             raise InputError(f"expected KEY=A,B, as in sensor.policy=pol,random, got {assignment!r}")
-        if any(re.fullmatch(r"0\d+", item) for item in items[1:]):
-            raise InputError(f"{assignment}: commas part the values; write numbers with a decimal point")
+        if doubt := doubtful_list(f"[{text}]"):
+            raise InputError(f"{assignment:.120}: {doubt}")
+        if len({item.strip() for item in items}) < len(items):
+            raise InputError(f"{assignment:.120}: gives a value twice; write numbers with a decimal point")
         table, dot, name = key.partition(".")
         key = table.lower() + dot + (name if table.lower() == "options" else name.lower())
         if key in vary:

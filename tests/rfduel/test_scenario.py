@@ -109,5 +109,5 @@ def test_every_built_in_scenario_survives_writing_and_reading(name):
 
 @pytest.mark.parametrize("text", ["channels.std=0,5", "channels.mean=[0,5, 1,5]", "channels.mean=[0,05,1,2]"])
 def test_a_decimal_comma_in_an_override_is_named(text):
-    with pytest.raises(InputError, match="decimal"):
+    with pytest.raises(InputError, match=r"channels.*decimal"):
         load_scenario("hopping", parse_overrides([text]))

@@ -157,3 +157,9 @@ def test_bad_input_is_refused_before_anything_is_written(tmp_path, options, mess
     with pytest.raises(rfduel.InputError, match=message):
         rfduel.sweep("hopping", **{"runs": 2} | options, out=tmp_path / "sweep")
     assert not (tmp_path / "sweep").exists()
+
+
+@pytest.mark.parametrize("values", ["0,01", "1,5, 2,5", "0,9,0,95", "[0,5, 1],[2, 3]"])
+def test_a_decimal_comma_among_varied_values_is_refused(values):
+    with pytest.raises(rfduel.InputError, match=r"plant\.a=.*decimal"):
+        parse_vary([f"plant.a={values}"])
