@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -22,23 +22,23 @@ _IDLE_TX_HZ = 2440e6  # licence-free the world over
 
 
 def listening_settings(
-    device: str, center_hz: float, sample_rate: float, gain_db: float | None
+    device: str, center_hz: float, sample_rate: float, gain_db: float | None, antenna: str | None
 ) -> RadioSettings:
     """For a radio on no bench. It may listen anywhere, so its transmitter must not follow it there."""
     check_tuning(center_hz, sample_rate)
-    return RadioSettings(device, center_hz, sample_rate, rx_gain_db=gain_db, idle_tx_hz=_IDLE_TX_HZ)
+    return RadioSettings(
+        device, center_hz, sample_rate, rx_gain_db=gain_db, idle_tx_hz=_IDLE_TX_HZ, rx_antenna=antenna
+    )
 
 
 class Listening:
     """`overflows` counts the gaps. What comes before and after one is joined."""
 
-    def __init__(
-        self, device: str, center_hz: float, sample_rate: float, duration_s: float, gain_db: float | None
-    ) -> None:
-        settings = listening_settings(device, center_hz, sample_rate, gain_db)
+    def __init__(self, settings: RadioSettings, duration_s: float) -> None:
+        device = settings.device
         if not 0 < duration_s <= LONGEST_TIME_LIMIT_S:
             raise InputError(f"The time to listen must be above 0 s and at most a week, not {duration_s} s.")
-        self.overflows, self._total = 0, round(duration_s * sample_rate)
+        self.overflows, self._total = 0, round(duration_s * settings.sample_rate)
         with ExitStack() as opened:
             opened.enter_context(ether_for([device]))
             if profile_for(device).tx_on_at_open:
@@ -68,5 +68,5 @@ class Listening:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *failure: Any) -> None:
-        self._opened.__exit__(*failure)
+    def __exit__(self, *_: object) -> None:
+        self._opened.close()

@@ -103,15 +103,16 @@ def sense_radio(
     *,
     duration_s: float = 2.0,
     gain_db: float | None = None,
+    antenna: str | None = None,
     false_alarm: float = Threshold.false_alarm,
     margin_db: float = Threshold.margin_db,
     progress: Callable[[int, int], None] | None = None,
 ) -> Survey:
     """As `sense`, on a SoapySDR device such as "driver=rtlsdr". No transmitter is opened."""
-    from rfduel.hil.listening import Listening
+    from rfduel.hil.listening import Listening, listening_settings
 
     threshold = Threshold(false_alarm, margin_db)
-    with Listening(device, center_hz, rate, duration_s, gain_db) as radio:
+    with Listening(listening_settings(device, center_hz, rate, gain_db, antenna), duration_s) as radio:
         measured = measure_occupancy(radio.chunks(progress), channels, rate, center_hz, threshold)
     return Survey(
         **vars(measured),

@@ -31,6 +31,9 @@ BenchOption = Annotated[Path | None, typer.Option(metavar="FILE", help="The benc
 ArmOption = Annotated[
     bool, typer.Option("--arm", help="Allow the bench's radios to be opened, and to transmit.")
 ]
+AntennaOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help="A radio's receiving connector.  [default: its driver's]")
+]
 PluginOption = Annotated[
     list[Path] | None,
     typer.Option("--plugin", metavar="FILE", help="A Python file of own policies. Repeatable."),

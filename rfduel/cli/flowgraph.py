@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rfduel.cli.common import JsonOption, print_json, write_copy
+from rfduel.cli.common import AntennaOption, JsonOption, print_json, write_copy
 from rfduel.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -32,6 +32,7 @@ def flowgraph(
     gain_db: Annotated[
         float | None, typer.Option(metavar="DB", help="Its receive gain.  [default: mid range]")
     ] = None,
+    antenna: AntennaOption = None,
     channels: Annotated[
         int, typer.Option(metavar="N", help="The sensor's channels, as a game has them.")
     ] = 4,
@@ -61,7 +62,7 @@ def flowgraph(
     from rfduel.hil.inventory import ether_for
     from rfduel.hil.listening import listening_settings
 
-    settings = listening_settings(on, center, rate, gain_db)
+    settings = listening_settings(on, center, rate, gain_db, antenna)
     with ether_for([on], "paced"):
         if name == "monitor":
             return show_monitor(settings, file)

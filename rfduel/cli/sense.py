@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from rfduel.cli.common import JsonOption, print_json, working
+from rfduel.cli.common import AntennaOption, JsonOption, print_json, working
 from rfduel.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -44,6 +44,7 @@ def sense(
     gain_db: Annotated[
         float | None, typer.Option(metavar="DB", help="A radio's receive gain.  [default: mid range]")
     ] = None,
+    antenna: AntennaOption = None,
     false_alarm: Annotated[
         float, typer.Option(metavar="SHARE", help="How often noise counts as busy, before the margin.")
     ] = 1e-4,
@@ -76,7 +77,14 @@ def sense(
         else:
             rate = _LIVE_RATE if rate is None else rate
             survey = sensing.sense_radio(
-                source, channels, center, rate, duration_s=seconds, gain_db=gain_db, **judging
+                source,
+                channels,
+                center,
+                rate,
+                duration_s=seconds,
+                gain_db=gain_db,
+                antenna=antenna,
+                **judging,
             )
     if as_json:
         print_json(survey.summary())
