@@ -21,8 +21,8 @@ _STATE, _SET_ASIDE, _INPUT, _SHOWN, _SCRATCH, _NOISE = range(6)
 class Plant:
     """x' = A x + u + w and y = C x + v (POL eqs. 1 and 2), with the control input u of `PlantModel`.
 
-    In a long outage the state would outgrow floating point. It is then set aside and cancelled through
-    the input. What was set aside keeps growing as part of the remote error until the next delivery.
+    In a long outage the state would outgrow floating point. Its distance from the estimate is then set
+    aside and cancelled through the input, and keeps growing in the remote error until the next delivery.
     """
 
     def __init__(self, model: PlantModel, seeds: Ints) -> None:
@@ -98,7 +98,8 @@ def _advance(
             shown[run, index] = state[run, index] + kept
             error = shown[run, index] - estimate[run, index]
             squared_error[run] += math.inf if math.isnan(error) else error * error
-            excess = state[run, index] if abs(state[run, index]) > limit[index] else 0.0
+            astray = state[run, index] - estimate[run, index]
+            excess = astray if abs(astray) > limit[index] else 0.0
             scratch[run, index] = -excess
             noise[run, index] = aside[run, index] = kept + excess
             recentring |= noise[run, index] != 0.0

@@ -42,3 +42,13 @@ def test_an_outage_past_overflow_is_divergence_and_ends_with_the_next_packet(pla
     assert trace["squared_error"][4000:].mean() == pytest.approx(trace["covariance"][-1, 0], rel=0.4)
     assert metrics["diverged"].all()
     assert (metrics["longest_outage"] == 4000).all()
+
+
+@pytest.mark.parametrize("plant", [{"plant.a": 4}, {"plant.a": [[2.5, 1], [0, 2.5]], "plant.c": [[1, 0]]}])
+def test_a_strongly_unstable_plant_recovers_from_every_outage(plant):
+    trace, _ = play("hopping", plant | outage(12, 8) | {"slots": 2000}, runs=20)
+    delivered = trace["delivered"]
+    assert np.isfinite(trace["state"]).all()
+    assert trace["squared_error"][delivered].mean() == pytest.approx(
+        trace["covariance"][delivered][0], rel=0.05
+    )
