@@ -17,6 +17,7 @@ from rfduel.policies.lift import has_users_policy
 from rfduel.policies.registry import registered, with_policy_names
 from rfduel.scenario import Scenario, ScenarioSource, game_name, load_scenario, parse_value
 from rfduel.sweeps.batch import Batch, batch_limit
+from rfduel.sweeps.inputs import input_stamps
 
 FORMAT_VERSION = 1
 MAX_CASES = 4096
@@ -41,6 +42,8 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
     runs: int
     plugins: list[tuple[str | None, str]]
     """The path of each plugin, or None for a class, and the SHA-256 of its code."""
+    inputs: dict[str, str] = {}
+    """A stamp for each file that the policies import or are given, and for a jammer's recording."""
     cases: list[PlannedCase]
 
     @property
@@ -97,7 +100,10 @@ def make_plan(
         planned.append(PlannedCase(plain, loaded, index % stride if index >= stride else None))
     plugins = registered() if any(has_users_policy(case.scenario) for case in planned) else ()
     digests = [(plugin.path, plugin.sha256) for plugin in plugins]
-    return Plan(rfduel=rfduel.__version__, backend=backend, runs=runs, plugins=digests, cases=planned)
+    inputs = input_stamps(case.scenario for case in planned)
+    return Plan(
+        rfduel=rfduel.__version__, backend=backend, runs=runs, plugins=digests, inputs=inputs, cases=planned
+    )
 
 
 def parse_vary(assignments: Iterable[str]) -> dict[str, list[Any]]:

@@ -7,7 +7,7 @@ import rfduel
 from rfduel.cli.sweep import sweep as sweep_command
 from rfduel.folders import to_json
 from rfduel.sweeps.plan import parse_vary
-from tests.support import strict_json
+from tests.support import command, strict_json
 
 POLICIES = {"sensor.policy": ["pol", "random"]}
 MOVING = {
@@ -163,3 +163,42 @@ def test_bad_input_is_refused_before_anything_is_written(tmp_path, options, mess
 def test_a_decimal_comma_among_varied_values_is_refused(values):
     with pytest.raises(rfduel.InputError, match=r"plant\.a=.*decimal"):
         parse_vary([f"plant.a={values}"])
+
+
+@pytest.mark.parametrize("changed", ["helpers/deep.py", "late.py", "weights.txt"])
+def test_a_change_behind_a_plugin_makes_it_another_sweep(tmp_path, changed):
+    plugin = """
+import rfduel
+from helpers.near import CHANNEL
+
+class Mine(rfduel.SensorPolicy):
+    def choose(self, slot):
+        import late
+        return CHANNEL
+"""
+    files = {
+        "mine.py": plugin,
+        "helpers/near.py": "from .deep import CHANNEL",
+        "helpers/deep.py": "CHANNEL = 1",
+    }
+    (tmp_path / "helpers").mkdir()
+    for name, text in (files | {"late.py": "", "weights.txt": "", "unrelated.py": ""}).items():
+        (tmp_path / name).write_text(text)
+    words = ["sweep", "hopping", "--plugin", "mine.py", "--runs", 2, "--no-report", "--out", "study"]
+    words += ["--set", "sensor.policy=mine", "--set", "options.weights=weights.txt", "--workers", 1]
+    for edited, status in (("unrelated.py", 0), ("unrelated.py", 0), (changed, 2)):
+        with (tmp_path / edited).open("a") as file:
+            file.write("\n# edited")
+        done = command(*words, cwd=tmp_path)
+        assert done.returncode == status, done.stderr
+    assert "holds another sweep" in done.stderr
+
+
+def test_another_recording_makes_it_another_sweep(tmp_path):
+    noise = np.random.default_rng(0).integers(120, 136, (2, 200_000), np.uint8)
+    jammer = {"kind": "recording", "recording": str(tmp_path / "lab.cu8"), "recording_rate": 2e6}
+    noise[0].tofile(jammer["recording"])
+    rfduel.sweep("hopping", {"jammer": jammer}, runs=2, out=tmp_path / "study")
+    noise[1].tofile(jammer["recording"])
+    with pytest.raises(rfduel.InputError, match="holds another sweep"):
+        rfduel.sweep("hopping", {"jammer": jammer}, runs=2, out=tmp_path / "study")
