@@ -26,6 +26,9 @@ _FIRST_CHECK = 50.0
 _LATER_CHECKS = 300.0
 _HOPELESS = 0.01
 _WORTH_CHECKING = 0.05
+# An estimator's error grows exponentially in an outage, so the longer one lasts the less reward counts.
+_BEARABLE_LOSSES = 1
+_LOSSES_TO_URGENT = 6
 
 
 class Adaptive(SensorPolicy):
@@ -93,11 +96,13 @@ def _pick(mind: Record, channels: Records, draw: float, probabilities: Floats) -
         richest = max(richest, channels[index].worth)
     mind.forgoing = 1 - greedy / richest
     due = mind.forgone > min(_FIRST_CHECK * (1 + mind.checks) ** 2, _LATER_CHECKS)
-    mind.checking = checking = due and mind.forgoing > _WORTH_CHECKING and not mind.just_lost
+    mind.checking = checking = due and mind.forgoing > _WORTH_CHECKING and not mind.outage
+    urgency = min(max(mind.outage - _BEARABLE_LOSSES, 0) / _LOSSES_TO_URGENT, 1.0)
     for index in range(channels.size):
         channel = channels[index]
-        score = channel.worth if checking else channel.clear * channel.worth
-        if not (checking or mind.just_lost):  # losses in a row are what an estimator suffers from
+        worth = channel.worth + urgency * (richest - channel.worth)
+        score = worth if checking else channel.clear * worth
+        if not (checking or mind.outage):  # losses in a row are what an estimator suffers from
             score += max(channel.worth - greedy, 0.0) * experts.future_gains(mind, channel)
         if greedy < _HOPELESS * richest:  # there is nothing to lose, so look anywhere
             score = 1.0
@@ -132,7 +137,7 @@ def _learn(
         if outcome[run] == ACKNOWLEDGED and math.isfinite(reward[run]):
             quality.note_reward(mind, channels[run], chosen[run], reward[run])
         mind.slots += 1
-        mind.just_lost = outcome[run] != ACKNOWLEDGED
+        mind.outage = 0 if outcome[run] == ACKNOWLEDGED else mind.outage + 1
         mind.forgone += mind.forgoing
-        if mind.checking and mind.just_lost:  # a check that finds the channel clear is followed by another
+        if mind.checking and mind.outage:  # a check that finds the channel clear is followed by another
             mind.forgone, mind.checks = 0.0, mind.checks + 1

@@ -52,7 +52,7 @@ MIND = np.dtype(
     [
         ("slot", "i8"),  # the latest that was learned from
         ("slots", "i8"),  # how many were
-        ("just_lost", "i8"),
+        ("outage", "i8"),  # slots lost in a row
         ("forgoing", "f8"),  # the share of the best channel's worth that is given up in this slot
         ("forgone", "f8"),  # its sum since the last check
         ("checks", "f8"),

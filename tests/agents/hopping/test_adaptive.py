@@ -175,3 +175,12 @@ def test_on_the_virtual_bench_it_has_a_quarter_of_pols_regret_with_real_false_al
         for name in ("adaptive", "pol")
     )
     assert ours < pols / 4
+
+
+def test_one_rich_channel_does_not_lure_it_into_long_outages():
+    lopsided = {"channels.mean": [0.1, 0.2, 0.3, 4], "jammer": {"kind": "learner"}, "slots": 1000}
+    ours, random = (
+        play("hopping", lopsided | {"sensor.policy": name}, 20)[1] for name in ("adaptive", "random")
+    )
+    assert not ours["diverged"].any()
+    assert np.median(ours["estimation_error"]) < np.median(random["estimation_error"])
