@@ -188,9 +188,15 @@ def _override(tables: dict[str, Any], key: str, value: Any) -> None:
         tables = tables.setdefault(name if free and name != "options" else _as_written(tables, name), {})
         if not isinstance(tables, dict):
             raise SettingError(key, f"{name} is a value, not a table; set all of it")
-    if key.lower() == "jammer.recording" and isinstance(value, str | PathLike):
-        value = str(typed_path(value).absolute())  # typed here, so not relative to the scenario file
-    tables[leaf if free and parents else _as_written(tables, leaf)] = value
+    tables[leaf if free and parents else _as_written(tables, leaf)] = _anchored(key, value)
+
+
+def _anchored(key: str, value: Any) -> Any:
+    """A path in an override was typed here, so it is not relative to the scenario file."""
+    if key.lower() == "jammer" and isinstance(value, Mapping):
+        return {name: _anchored(f"{key}.{name}", item) for name, item in value.items()}
+    is_path = key.lower() == "jammer.recording" and isinstance(value, str | PathLike)
+    return str(typed_path(value).absolute()) if is_path else value
 
 
 def _check_options(options: dict[str, Any]) -> None:

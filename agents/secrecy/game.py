@@ -6,6 +6,7 @@ from typing import Any, cast
 from rfduel.agents.agent import Agent, FrontEnd, Gather, Policy
 from rfduel.agents.catalogue import look_up
 from rfduel.agents.secrecy.catalogue import ALICE_POLICIES, EAVESDROPPER_POLICIES
+from rfduel.agents.secrecy.geometry import check_arrivals
 from rfduel.agents.secrecy.link import LinkAlice, LinkEavesdropper, LinkReceiver
 from rfduel.agents.secrecy.loop import SecrecyLoop
 from rfduel.agents.secrecy.policy import SecrecyBrief
@@ -21,7 +22,7 @@ class SecrecyGame:
         self.settings, self.seeds = settings, seeds
 
     def check(self) -> None:
-        """The settings check themselves."""
+        check_arrivals(self.settings, self.seeds)
 
     def agent_type(self, role: str) -> type[Agent]:
         return {"alice": Alice, "bob": Receiver}.get(role, Eavesdropper)

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from rfduel.agents.secrecy.settings import MIN_SEPARATION_M, SecrecySettings
 from rfduel.core.arrays import Floats, Ints, Keys
 from rfduel.core.jit import kernel
+from rfduel.core.settings import SettingError
 from rfduel.core.streams import stream_keys, uniform
 from rfduel.sim.link import free_space_gains
 
@@ -51,6 +52,19 @@ class Geometry:
             gains = free_space_gains(self.positions_m(slot), snr_db, exponent)
         np.minimum(gains, 10 ** (snr_db / 10) / MIN_SEPARATION_M**exponent, out=gains)
         return gains
+
+
+def check_arrivals(settings: SecrecySettings, seeds: Ints) -> None:
+    """Flight paths may cross, but none may end on another node."""
+    if not settings.waypoints:
+        return
+    geometry, roles = Geometry(settings, seeds), settings.roles
+    for index, waypoint in enumerate(settings.waypoints):
+        distances_m = np.linalg.norm(geometry.positions_m(waypoint.slot)[0] - waypoint.position, axis=1)
+        for node in np.flatnonzero(distances_m < MIN_SEPARATION_M).tolist():
+            if roles[node] != waypoint.node:
+                cause = f"is where {roles[node]} is in slot {waypoint.slot}"
+                raise SettingError(f"waypoints[{index}].position", cause)
 
 
 def snapshot(settings: SecrecySettings, slot: int, seed: int | None = None) -> SecrecySettings:

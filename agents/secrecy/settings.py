@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from rfduel.agents.game import MAX_SLOTS, GameSettings
 from rfduel.core.settings import Name, NonNegative, Positive, SettingError, Settings, suggest
+from rfduel.core.words import counted
 
 MAX_EAVESDROPPERS = 64
 MAX_POWERS = 256
@@ -140,7 +141,7 @@ class SecrecySettings(GameSettings, kw_only=True):
             for key in ("jam_power", "jam_cost", "listen_cost", "policy"):
                 value = getattr(table, key, None)
                 if isinstance(value, list) and len(value) != self.eavesdropper_count:
-                    cause = f"has {len(value)} entries for {self.eavesdropper_count} eavesdroppers"
+                    cause = f"has {len(value)} entries for {counted(self.eavesdropper_count, 'eavesdropper')}"
                     raise SettingError(f"{name}.{key}", cause)
 
     @property
@@ -220,5 +221,7 @@ class SecrecySettings(GameSettings, kw_only=True):
         positions = self.eavesdroppers.positions
         if positions is not None and len(positions) != self.eavesdropper_count:
             count = self.eavesdropper_count
-            cause = f"is for {count} eavesdroppers, but eavesdroppers.positions has {len(positions)}"
+            cause = (
+                f"is for {counted(count, 'eavesdropper')}, but eavesdroppers.positions has {len(positions)}"
+            )
             raise SettingError(key, cause)

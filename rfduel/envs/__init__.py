@@ -12,7 +12,7 @@ for _game in ("hopping", "secrecy"):
         f"rfduel/{_game.title()}-v0",
         entry_point=f"{__name__}.single:DuelEnv",
         vector_entry_point=f"{__name__}.vector:DuelVectorEnv",
-        kwargs={"scenario": _game},
+        kwargs={"scenario": _game, "game": _game},
         # The environment checks both itself, and each wrapper costs a tenth of a step.
         order_enforce=False,
         disable_env_checker=True,

@@ -36,10 +36,13 @@ class Episodes:
         bench: str | PathLike[str] | None = None,
         arm: bool = False,
         inline: bool = True,
+        game: str | None = None,
         render_mode: None = None,
     ) -> None:
         """`roles` are played from outside. None is every player, and None in a list the game's first."""
         loaded = load_scenario(scenario, overrides)
+        if game not in (None, found := game_name(loaded)):
+            raise InputError(f"this is a {found} scenario; make rfduel/{found.title()}-v0 for it")
         known = players(loaded)
         self.roles = known if roles is None else [role or known[0] for role in roles]
         for role in self.roles:

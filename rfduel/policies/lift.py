@@ -3,6 +3,7 @@
 import copy
 import dataclasses
 import math
+import reprlib
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -114,9 +115,8 @@ class _Jammers(_Lifted):
         for run, chosen in enumerate(self._each(slot, (_listed(choose(slot)) for choose in self._choosers))):
             numbers = self._indices(slot, chosen, self._brief.channels, run)
             if len(set(numbers)) < len(numbers) or any(isinstance(item, bool | np.bool_) for item in numbers):
-                raise RunError(
-                    f"{self._where(slot, run)} chose {chosen!r:.40}; list channel numbers, not flags"
-                )
+                shown = reprlib.repr([int(item) for item in chosen])
+                raise RunError(f"{self._where(slot, run)} chose {shown}; list channel numbers, not flags")
             jammed[run, numbers] = True
         return jammed
 

@@ -74,7 +74,7 @@ def _secrecy(run: Run, scenario: SecrecyScenario, slot: int) -> tuple[list[str],
     if utility is not None and not math.isnan(utility):
         gap = utility - equilibria.weak.utility
         side = "at" if abs(gap) < 5e-5 else f"{abs(gap):.4f} nats {'above' if gap > 0 else 'below'}"
-        sentences.append(f"Alice's mean utility was {side} that guarantee, the weak equilibrium's value.")
+        sentences.append(f"Alice's mean utility was {side} the weak equilibrium's, her guarantee.")
     outcomes = {
         "this run, last quarter": metrics,
         "weak Stackelberg equilibrium": solution.describe(equilibria.weak),

@@ -8,6 +8,7 @@ from matplotlib.ticker import MaxNLocator
 
 from rfduel.agents.hopping.jammers import true_period
 from rfduel.agents.hopping.model import PlantModel
+from rfduel.core.words import counted
 from rfduel.report.curves import Curves, read_curves
 from rfduel.report.html import Section
 from rfduel.report.probabilities import draw_probabilities
@@ -115,5 +116,5 @@ def _beliefs(run: Run, scenario: HoppingScenario) -> Section:
     draw_probabilities(
         figure.subplots(), curves.slot[whole], shares, list(map(str, range(len(shares)))), "channel"
     )
-    text = f"The chance of choosing each channel, averaged over {curves.width:,} slots."
+    text = f"The chance of choosing each channel, averaged over {counted(curves.width, 'slot')}."
     return Section("The sensor's probabilities", text, figure)

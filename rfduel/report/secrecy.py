@@ -3,6 +3,7 @@
 import numpy as np
 
 from rfduel.agents.secrecy.geometry import Geometry
+from rfduel.core.words import counted
 from rfduel.report.curves import read_curves
 from rfduel.report.html import Section
 from rfduel.report.probabilities import draw_probabilities
@@ -44,7 +45,7 @@ def _utility(run: Run) -> Section:
         rates.plot(curves.slot, curves.mean(name), line, color=colour, label=label)
     rates.set(xlabel="slot", ylabel="rate (bit/s/Hz)")
     rates.legend(loc="center left", bbox_to_anchor=(1, 0.5))
-    text = f"Alice's utility (eq. 10) and the rates behind it, averaged over {curves.width:,} slots."
+    text = f"Alice's utility (eq. 10) and the rates behind it, averaged over {counted(curves.width, 'slot')}."
     return Section("Utility and rates", text, figure)
 
 

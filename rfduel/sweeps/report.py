@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from rfduel.core.settings import to_toml
+from rfduel.core.words import counted
 from rfduel.report.html import Section, shown, write_page
 from rfduel.report.style import BLUE, LARGEST_DRAWN, ORANGE, as_text, new_figure, plot_style
 from rfduel.sweeps.results import Case, Sweep
@@ -23,9 +24,8 @@ _MAX_DOTS = 48
 def write_sweep_report(sweep: Sweep, folder: Path) -> Path:
     plan, names, first = sweep.plan, case_names(sweep), sweep.cases[0]
     drawn = list(zip(names, sweep.cases, strict=True))
-    subtitle = (
-        f"{plan.runs:,} runs of each case on {plan.backend}, seeds {first.seeds[0]} to {first.seeds[-1]}"
-    )
+    seeds = f"seeds {first.seeds[0]} to {first.seeds[-1]}"
+    subtitle = f"{counted(plan.runs, 'run')} of each case on {plan.backend}, {seeds}"
     options = "" if plan.backend == "link" else f" --backend {plan.backend}"
     options += "".join(f" --plugin {shlex.quote(file)}" for file, _ in plan.plugins if file)
     with plot_style():

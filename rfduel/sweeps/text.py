@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+from rfduel.core.words import counted
 from rfduel.report.text import as_table
 from rfduel.sweeps.results import Sweep
 from rfduel.sweeps.tables import as_word
@@ -79,7 +80,9 @@ def difference_rows(sweep: Sweep) -> Rows:
 
 def summary_text(sweep: Sweep) -> str:
     plan = sweep.plan
-    lines = [f"{plan.game} on {plan.backend}, {plan.runs:,} runs of each case. Means, with 95% intervals:"]
+    lines = [
+        f"{plan.game} on {plan.backend}, {counted(plan.runs, 'run')} of each case. Means, with 95% intervals:"
+    ]
     lines.append(as_table(mean_rows(sweep, HEADLINE[plan.game])))
     if differences := difference_rows(sweep):
         lines += ["Paired differences:", as_table(differences)]

@@ -102,3 +102,8 @@ def test_the_example_trains_in_the_environment_and_plays_on_the_virtual_bench(tm
     printed = subprocess.check_output([sys.executable, example], cwd=tmp_path, text=True, timeout=240)
     assert "channels [3 2 2 1 3 3 3]" in printed
     assert "regret 0%" in printed
+
+
+def test_a_scenario_of_the_other_game_is_refused():
+    with pytest.raises(rfduel.InputError, match="make rfduel/Hopping-v0"):
+        gymnasium.make("rfduel/Secrecy-v0", scenario="hopping")

@@ -111,3 +111,15 @@ def test_every_built_in_scenario_survives_writing_and_reading(name):
 def test_a_decimal_comma_in_an_override_is_named(text):
     with pytest.raises(InputError, match=r"channels.*decimal"):
         load_scenario("hopping", parse_overrides([text]))
+
+
+def test_a_path_in_an_overriding_table_starts_at_the_working_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    scenario = load_scenario("hopping", {"jammer": {"recording": "lab.cu8"}})
+    assert scenario.jammer.recording == str(tmp_path / "lab.cu8")
+
+
+def test_a_waypoint_on_another_node_is_refused():
+    waypoint = {"node": "bob", "slot": 100, "position": [200, 150, 80]}
+    with pytest.raises(InputError, match=r"waypoints\[0\].position: is where alice is in slot 100"):
+        load_scenario("secrecy", {"waypoints": [waypoint]})
