@@ -2,19 +2,26 @@
 
 import contextlib
 import queue
+import threading
 import time
+import uuid
 from typing import Any
 
 import msgspec
 
 import rfduel
 from rfduel.core.errors import InputError, RfduelError, RunError
+from rfduel.policies.lift import has_users_policy
 from rfduel.sweeps.batch import Batch, BatchResult, play_batch
 from rfduel.sweeps.ledger import Ledger
+from rfduel.sweeps.worker import Worker
 
 CONNECT_TIMEOUT_S = 10.0
 NO_WORKER_TIMEOUT_S = 60.0
 _POLL_S = 1.0
+_apart: dict[
+    int, tuple[str, Worker]
+] = {}  # for each thread of a Dask worker: its latest sweep, and its process
 
 
 def connect(address: str) -> Any:
@@ -38,7 +45,7 @@ def connect(address: str) -> Any:
 def play_on_cluster(client: Any, ledger: Ledger) -> None:
     unfinished = ledger.unfinished()
     jobs = [msgspec.msgpack.encode(batch) for batch in unfinished]
-    futures = client.map(_play_job, jobs, version=rfduel.__version__, pure=False)
+    futures = client.map(_play_job, jobs, version=rfduel.__version__, sweep=uuid.uuid4().hex, pure=False)
     finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
     batches = {future.key: batch for future, batch in zip(futures, unfinished, strict=True)}
     for future in futures:
@@ -66,8 +73,22 @@ def _next_finished(client: Any, finished: queue.SimpleQueue[Any]) -> Any:
     raise RunError(f"the scheduler has had no worker for {NO_WORKER_TIMEOUT_S:g} s")
 
 
-def _play_job(job: bytes, version: str) -> bytes:
+def _play_job(job: bytes, version: str, sweep: str) -> bytes:
     """Runs on a worker."""
     if version != rfduel.__version__:
         raise RunError(f"a worker has rfduel {rfduel.__version__}, and the sweep needs {version}")
-    return play_batch(msgspec.msgpack.decode(job, type=Batch)).to_bytes()
+    batch = msgspec.msgpack.decode(job, type=Batch)
+    if batch.setup.plugins or has_users_policy(batch.setup.scenario):
+        return _process_for(sweep).play(job)
+    return play_batch(batch).to_bytes()
+
+
+def _process_for(sweep: str) -> Worker:
+    """A new one for each sweep: a Dask worker would keep the modules that an earlier plugin imported."""
+    earlier, worker = _apart.get(threading.get_ident(), (None, None))
+    if worker is None or earlier != sweep:
+        if worker:
+            worker.kill()
+            worker.close()
+        _apart[threading.get_ident()] = sweep, (worker := Worker())
+    return worker

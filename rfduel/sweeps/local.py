@@ -7,21 +7,18 @@ dies or stalls costs only time, and an error in a batch is raised here, with its
 
 import contextlib
 import functools
-import os
-import subprocess
-import sys
 import threading
 import time
 from collections import deque
-from multiprocessing import Pipe
-from multiprocessing.connection import Connection
 
 import msgspec
 import numba
 
+from rfduel.core.errors import RunError
 from rfduel.counts import whole_number
 from rfduel.sweeps.batch import Batch, BatchResult, play_batch
 from rfduel.sweeps.ledger import Ledger
+from rfduel.sweeps.worker import Worker
 
 MAX_WORKERS = 1024
 _TIMING_S = 0.1  # of play, before the rest is estimated from it
@@ -43,7 +40,7 @@ class LocalPool:
     def __init__(self, ledger: Ledger, workers: int) -> None:
         self._ledger, self._children_allowed = ledger, workers - 1
         self._waiting = deque(ledger.unfinished())
-        self._workers: list[tuple[subprocess.Popen[bytes], threading.Thread]] = []
+        self._workers: list[tuple[Worker, threading.Thread]] = []
         self._timed_from: tuple[float, float] | None = None
 
     def play(self) -> None:
@@ -52,10 +49,9 @@ class LocalPool:
                 with contextlib.suppress(_OvertakenError):
                     self._ledger.add(batch, play_batch(batch, functools.partial(self._tick, batch)))
         finally:
-            for process, _ in self._workers:
-                process.kill()
-            for process, feeder in self._workers:
-                process.communicate()
+            for worker, _ in self._workers:
+                worker.kill()
+            for _, feeder in self._workers:
                 feeder.join(_FEEDER_EXIT_S)
 
     def _take(self) -> Batch | None:
@@ -80,28 +76,20 @@ class LocalPool:
                     self._start_worker()
 
     def _start_worker(self) -> None:
-        ours, theirs = Pipe()
-        with theirs:
-            process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "rfduel.sweeps.worker", str(theirs.fileno())],
-                stdin=subprocess.PIPE,
-                stdout=2,  # a policy's prints must not end up in --json
-                pass_fds=[theirs.fileno()],
-                env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
-                start_new_session=True,  # Ctrl-C goes to this process alone
-            )
-        feeder = threading.Thread(target=self._feed, args=(ours,), daemon=True)
-        self._workers.append((process, feeder))
+        worker = Worker()
+        feeder = threading.Thread(target=self._feed, args=(worker,), daemon=True)
+        self._workers.append((worker, feeder))
         feeder.start()
 
-    def _feed(self, worker: Connection) -> None:
+    def _feed(self, worker: Worker) -> None:
         batch = None
         try:
-            with worker:
-                worker.recv_bytes()  # it has started
+            with contextlib.closing(worker):
+                worker.wait_until_ready()
                 while batch := self._take():
-                    worker.send_bytes(msgspec.msgpack.encode(batch))
-                    self._ledger.add(batch, BatchResult.from_bytes(worker.recv_bytes()))
-        except (EOFError, OSError):
+                    self._ledger.add(
+                        batch, BatchResult.from_bytes(worker.play(msgspec.msgpack.encode(batch)))
+                    )
+        except (EOFError, OSError, RunError):
             if batch:
                 self._waiting.appendleft(batch)

@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 import rfduel
+from tests.support import command, strict_json
 
 SCRIPT = """
 import os, pathlib, time, rfduel
@@ -79,3 +80,24 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_rows(tmp_path):
         remote = rfduel.sweep("hopping", **options, scheduler=cluster.scheduler_address, progress=kill_one)
     assert not victims
     assert remote.table().equals(rfduel.sweep("hopping", **options, workers=1).table())
+
+
+def test_a_cluster_plays_the_present_code_of_a_plugins_helper_and_reports_its_errors(tmp_path):
+    from distributed import LocalCluster
+
+    plugin = "class Mine(rfduel.SensorPolicy):\n def choose(self, slot): return helper.pick(slot)"
+    (tmp_path / "mine.py").write_text(f"import helper, rfduel\n{plugin}")
+    words = ["sweep", "hopping", "--runs", 2, "--plugin", "mine.py", "--set", "sensor.policy=mine", "--json"]
+    with LocalCluster(
+        n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, local_directory=tmp_path
+    ) as cluster:
+        results = []
+        for choice in ("0", "1 + 2", "1 // (slot - 9) * 0"):
+            (tmp_path / "helper.py").write_text(f"def pick(slot): return {choice}")
+            results.append(
+                command(*words, "--no-report", "--scheduler", cluster.scheduler_address, cwd=tmp_path)
+            )
+    poor, rich = (strict_json(done.stdout)[0]["metrics"]["throughput"]["mean"] for done in results[:2])
+    assert rich > 3 * poor
+    assert results[2].returncode == 1
+    assert "in slot 9" in results[2].stderr
