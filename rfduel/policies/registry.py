@@ -17,6 +17,7 @@ import msgspec
 from rfduel.core.errors import InputError
 from rfduel.core.paths import typed_path
 from rfduel.policies.base import KEY_OF_BASE, UserPolicy
+from rfduel.policies.own_code import is_own
 
 ENTRY_POINT_GROUP = "rfduel.policies"
 
@@ -73,13 +74,16 @@ def with_policy_names(settings: Any) -> Any:
 
 
 def _capture(policy: type[UserPolicy]) -> bytes:
-    """The class as it is now. Imported afresh by an agent, it would lose what has been set on it since."""
+    """The class as it is now. Imported afresh by an agent, it would lose what has been set since, on it
+    or on the user's modules that it uses.
+    """
     import cloudpickle
 
     own = {base.__module__ for base in policy.__mro__ if is_policy_class(base) and base not in KEY_OF_BASE}
-    modules = [
-        sys.modules[name] for name in own - cloudpickle.list_registry_pickle_by_value() if name in sys.modules
-    ]
+    own -= sys.stdlib_module_names  # a class made by `type` claims to be from abc
+    own |= {name for name, module in list(sys.modules.items()) if _is_own_source(name, module)}
+    own -= cloudpickle.list_registry_pickle_by_value()
+    modules = {sys.modules[name] for name in own if name in sys.modules}
     for module in modules:
         cloudpickle.register_pickle_by_value(module)
     try:
@@ -91,6 +95,12 @@ def _capture(policy: type[UserPolicy]) -> bytes:
     finally:
         for module in modules:
             cloudpickle.unregister_pickle_by_value(module)
+
+
+def _is_own_source(name: str, module: object) -> bool:
+    fields = vars(module) if type(module) is types.ModuleType else {}  # looking at a lazy one would load it
+    file = fields.get("__file__") or ""
+    return fields.get("__name__") == name and file.endswith(".py") and is_own(name, file)
 
 
 def install(plugin: Plugin) -> list[str]:

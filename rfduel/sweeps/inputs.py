@@ -5,16 +5,13 @@ import contextlib
 import hashlib
 import importlib.util
 import os
-import site
 import sys
-import sysconfig
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from rfduel.policies.lift import users_policy
+from rfduel.policies.own_code import is_own
 from rfduel.scenario import HoppingScenario, Scenario
-
-_INSTALLED = [sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages()]
 
 
 def input_stamps(scenarios: Iterable[Scenario]) -> dict[str, str]:
@@ -72,10 +69,10 @@ def _imported_names(source: bytes, package: str) -> Iterator[str]:
 def _own_file(name: str) -> Path | None:
     """The file or folder of a module of the user's own."""
     with contextlib.suppress(ImportError, ValueError):
-        if name != "rfduel" and (spec := importlib.util.find_spec(name)):
+        if spec := importlib.util.find_spec(name):
             place = (
                 spec.origin if spec.has_location else next(iter(spec.submodule_search_locations or ()), None)
             )
-            if place and not any(Path(place).is_relative_to(folder) for folder in _INSTALLED):
+            if place and is_own(name, place):
                 return Path(place)
     return None

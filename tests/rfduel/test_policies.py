@@ -153,3 +153,13 @@ def test_options_keep_their_letter_case():
 def test_a_jammer_that_misbehaves_fails_the_run(choose, message):
     with pytest.raises(rfduel.RunError, match=message):
         play("hopping", {"jammer.kind": type("Own", (rfduel.JammerPolicy,), {"choose": choose})})
+
+
+def test_a_value_set_on_ones_own_module_reaches_the_agents_process(tmp_path, monkeypatch):
+    (tmp_path / "lab_config.py").write_text("CHANNEL = 0")
+    monkeypatch.syspath_prepend(tmp_path)
+    import lab_config
+
+    lab_config.CHANNEL = 3
+    policy = sensor(lambda self, slot: lab_config.CHANNEL)
+    assert rfduel.run("hopping", {"sensor.policy": policy}, slots=1, out=tmp_path / "run")["channel"] == [3]
