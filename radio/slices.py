@@ -21,7 +21,7 @@ SLICE_BINS = 32
 
 _EDGE_BINS = 4  # the Blackman window spreads a tone over three bins each way
 _FRAMES = 4  # half-overlapping FFTs in a block
-_GAP_SAMPLES = 16  # this many zeros in a row stand for samples that were dropped
+_GAP_SAMPLES = 16  # this many equal samples in a row stand for samples that were dropped
 _BATCH_SAMPLES = 1 << 17
 _LEAST_BATCH_BLOCKS = 16
 _ROUNDING = 1e-11  # of a constant's power: what float32 leaves when DC is taken out
@@ -39,7 +39,7 @@ class Blocks:
     own_power: Floats
     """`power` without what spilt in from a neighbour, and 0 where it could all be leakage."""
     filled: Floats
-    """[blocks]. The share of the samples that lie outside runs of exact zeros."""
+    """[blocks]. The share of the samples that lie outside runs of equal ones."""
 
 
 class Slicer:
@@ -131,7 +131,7 @@ def _filled_shares(words: NDArray[np.uint64], block: int, filled: Floats) -> Non
         gaps = 0
         for start in range(index * block, (index + 1) * block, _GAP_SAMPLES):
             end = start
-            while end < start + _GAP_SAMPLES and not words[end] & _MAGNITUDES:
+            while end < start + _GAP_SAMPLES and (words[end] == words[start] or not words[end] & _MAGNITUDES):
                 end += 1
             gaps += end == start + _GAP_SAMPLES
         filled[index] = 1 - gaps * _GAP_SAMPLES / block

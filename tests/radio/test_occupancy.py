@@ -109,6 +109,11 @@ def test_short_gaps_of_zeros_do_not_lower_the_floor(channels):
     assert_occupancy(noise() * (TIME % 3000 > 700), [0] * channels)
 
 
+def test_a_gap_of_zero_bytes_in_unsigned_samples_does_not_lower_the_floor():
+    samples = np.where(abs(TIME / COUNT - 0.5) < 0.025, -1 - 1j, 0.05 * noise()).astype(np.complex64)
+    assert measure_occupancy([samples], 4, 2e6).occupancy.max() < 0.06
+
+
 @pytest.mark.parametrize("gain", [0, 0.01])
 def test_faint_junk_at_start_up_does_not_set_the_floor(gain):
     assert_occupancy(noise() * np.where(TIME < 9728, gain, 1), [0] * 4)
