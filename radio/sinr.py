@@ -13,6 +13,9 @@ from rfduel.core.jit import simd_kernel
 from rfduel.radio.fir import TAPS, Taps, add_filtered, rotor
 from rfduel.radio.modem_pulse import RESPONSES, match
 
+HIGHEST_TRUE_SINR_DB = 55.0
+"""Above it, the filters' own errors count as noise."""
+
 _TERMS = 5
 _PASSES = 5
 _SEGMENTS = 32

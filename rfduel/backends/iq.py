@@ -19,6 +19,7 @@ from rfduel.core.streams import stream_keys
 from rfduel.radio.modem import FULL_AMPLITUDE, symbol_rate
 from rfduel.radio.plan import ChannelPlan, least_sample_rate
 from rfduel.radio.receiver_log import RECORDINGS_FOLDER
+from rfduel.radio.sinr import HIGHEST_TRUE_SINR_DB
 from rfduel.radio.waveforms import channel_power
 from rfduel.scenario import HoppingScenario, Scenario, SecrecyScenario
 from rfduel.sim.ether import EtherDevice, EtherSettings, Gains, Paths
@@ -26,6 +27,7 @@ from rfduel.sim.ether import EtherDevice, EtherSettings, Gains, Paths
 HEADROOM_DB = 6.0  # above the window of SNR, for rewards drawn past its top
 
 _LOUDEST_DBFS = -14.0
+_MOST_WAYPOINTS = 100
 
 
 class IqBackend(Backend):
@@ -53,7 +55,11 @@ class IqBackend(Backend):
         return hopping_front_end(scenario, rig, emulated)
 
     def summary(self, setup: Setup) -> Findings:
-        return {"sample_rate": iq_plan(setup.scenario).sample_rate}
+        scenario = setup.scenario
+        unreached = _beyond_measure(scenario) if isinstance(scenario, SecrecyScenario) else []
+        return {"sample_rate": iq_plan(scenario).sample_rate} | (
+            {"unreached": unreached} if unreached else {}
+        )
 
 
 BACKEND = IqBackend
@@ -80,6 +86,20 @@ def gains_at_noise(plan: ChannelPlan, noise_power: float) -> tuple[float, float]
     density = noise_power / plan.sample_rate
     burst = density * symbol_rate(plan) / FULL_AMPLITUDE**2
     return burst, density * plan.bandwidth_hz / channel_power(plan, 0.0)
+
+
+def _beyond_measure(scenario: SecrecyScenario) -> list[str]:
+    """A sentence for each receiver that hears Alice better than the signal chain can tell."""
+    geometry, sentences = Geometry(scenario, np.array([scenario.seed])), []
+    slots = {1, *(min(waypoint.slot, scenario.slots) for waypoint in scenario.waypoints[:_MOST_WAYPOINTS])}
+    for node, role in enumerate(scenario.roles):
+        snr = max(scenario.alice.powers) * max(geometry.gains_to(slot, node)[0, 0] for slot in slots)
+        if snr > 10 ** (HIGHEST_TRUE_SINR_DB / 10):
+            sentences.append(
+                f"{role} hears Alice at up to {10 * math.log10(snr):.0f} dB, and a measured SINR reads low "
+                f"above {HIGHEST_TRUE_SINR_DB:g} dB, so the rates are not link's. Lower the gains or powers."
+            )
+    return sentences
 
 
 def _hopping_gains(scenario: HoppingScenario, plan: ChannelPlan) -> Gains:

@@ -97,7 +97,7 @@ def run(
                 live=view,
                 progress=progress,
             )
-        for shortfall in result.summary.get("bench", {}).get("unreached", ()):
+        for shortfall in result.summary.get("bench", result.summary).get("unreached", ()):
             print(f"rfduel: {shortfall}", file=sys.stderr)
         if as_json:
             print_json(result.summary)

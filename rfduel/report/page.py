@@ -47,7 +47,7 @@ def _subtitle(run: Run) -> str:
 
 
 def _gaps(run: Run) -> list[Section]:
-    """Says which slots were not played."""
+    """Says which slots were not played, and what could not be measured."""
     summary, sections = run.summary, []
     if summary["status"] not in ("complete", "stopped"):
         text = f"It played {summary['slots']:,} of {run.scenario.slots:,} slots. {summary.get('error', '')}"
@@ -56,6 +56,8 @@ def _gaps(run: Run) -> list[Section]:
         text = "The figures and plots cover only the slots that were played."
         text += " The plant stood still in the others." * isinstance(run.scenario, HoppingScenario)
         sections.append(Section(f"{missed:,} slots missed their time and were skipped", text))
+    if unreached := summary.get("unreached"):
+        sections.append(Section("Out of the receiver's range", " ".join(unreached)))
     return sections
 
 

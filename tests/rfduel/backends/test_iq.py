@@ -167,3 +167,12 @@ def test_a_sample_rate_too_low_for_the_offset_is_refused_before_anything_starts(
             "hopping", {"ether.sample_rate": 1e6, "ether.clock_ppm": 20}, backend="iq", out=tmp_path / "run"
         )
     assert not (tmp_path / "run").exists()
+
+
+def test_gains_beyond_the_receivers_range_are_said(tmp_path):
+    usual = rfduel.run("secrecy", backend="iq", inline=True, slots=1, out=tmp_path / "usual")
+    near = rfduel.run(
+        "secrecy", {"bob.position": [200, 148, 80]}, backend="iq", inline=True, slots=1, out=tmp_path / "near"
+    )
+    assert "unreached" not in usual.summary
+    assert [sentence[:30] for sentence in near.summary["unreached"]] == ["bob hears Alice at up to 80 dB"]
