@@ -37,6 +37,10 @@ class Hush(msgspec.Struct, tag=True):
     """Answered with the noise of each channel, in dBFS."""
 
 
+class Forget(msgspec.Struct, tag=True):
+    """Start the receiver and read up to now, so that no window holds an earlier signal, which looks alike."""
+
+
 class Listen(msgspec.Struct, tag=True):
     pass
 
@@ -68,7 +72,7 @@ class Settle(msgspec.Struct, tag=True):
     calibration: Calibration
 
 
-Step = Describe | Hush | Listen | Send | Collect | Judge | Retune | Settle
+Step = Describe | Hush | Forget | Listen | Send | Collect | Judge | Retune | Settle
 
 
 class Heard(msgspec.Struct):
@@ -95,6 +99,8 @@ class Probe:
                 return self._post.station
             case Hush():
                 return self._hush()
+            case Forget():
+                radio.sense(_SLOT, 1)
             case Listen():
                 radio.listen(_SLOT)
             case Send(signal):

@@ -10,7 +10,20 @@ from msgspec.structs import replace
 from rfduel.agents.agent import Agent, Gather
 from rfduel.core.errors import RunError
 from rfduel.hil.calibration import Calibration, Station
-from rfduel.hil.probe import Collect, Describe, Heard, Hush, Judge, Listen, Retune, Send, Settle, Signal, Step
+from rfduel.hil.probe import (
+    Collect,
+    Describe,
+    Forget,
+    Heard,
+    Hush,
+    Judge,
+    Listen,
+    Retune,
+    Send,
+    Settle,
+    Signal,
+    Step,
+)
 from rfduel.hil.sounding_signals import ATTEMPTS, LOSING_SAMPLES
 from rfduel.radio.plan import ChannelPlan
 
@@ -50,7 +63,8 @@ class Sounding:
         tolerated_hz = _TOLERATED_SHARE * self._plan.carrier_offset_hz
         retuned_hz = {role: hz for role, hz in coarse_hz.items() if abs(hz) > tolerated_hz}
         self._gather(self._request(role, Retune(self._ppm(hz))) for role, hz in retuned_hz.items())
-        noise_dbfs |= self._ask([role for role in listeners if role in retuned_hz], Hush(), list[float])
+        if retuned_hz:  # a carrier that leaked into a channel has moved too
+            noise_dbfs = self._ask(listeners, Hush(), list[float])
 
         links = [
             heard.link
@@ -82,8 +96,8 @@ class Sounding:
             if attempts == ATTEMPTS:
                 raise RunError(f"{source} {_RUNNING_DRY}" if broken else f"{waiting[0]} {LOSING_SAMPLES}")
             attempts += 1
-            for _ in range(2):  # the first starts receivers, which must not count as latency
-                self._ask(waiting, Listen(), None)
+            self._ask(waiting, Forget(), None)
+            self._ask(waiting, Listen(), None)
             self._ask([source], Send(signal), None)
             whole = self._ask(waiting, Collect(signal), bool)
             judged = self._ask([role for role in waiting if whole[role]], Judge(signal, source), Heard)

@@ -26,6 +26,7 @@ _FRAME = 4096
 _STEADY_FRAMES = 3
 _LEAST_RISE = 10.0  # the tone must stand this far above its bin's quiet power
 _MOST_SLIP, _MOST_DRIFT = 2.0, 3e-4  # of a whole train: in a channel's samples, and as a share
+_SURELY_FOUND = 0.25  # the SINR above which no whole burst is missed
 _QUIET_BLOCK, _QUIET_BLOCKS = 64, 64
 
 
@@ -117,7 +118,7 @@ class Train:
     def is_broken(self, locks: Locks) -> bool:
         """Whether it arrived with a gap, so that what it measured is not the channel."""
         if not (locks.head and locks.tail):
-            return all(locks.channels)
+            return all(lock and lock.sinr > _SURELY_FOUND for lock in locks.channels)
         span = (self.samples - self._modem().window_samples) / self._plan.bins
         return abs(locks.tail.time - locks.head.time - span) > _MOST_SLIP + _MOST_DRIFT * span
 

@@ -223,3 +223,22 @@ def test_examples_through_gnu_radio(on_bench, scenario, bench):
     run = on_bench(scenario, EXAMPLES / f"{bench}.toml", 7, backend="gnuradio", inline=False)
     assert not run["unknown"].any()
     assert run.summary["bench"]["unreached"] == []
+
+
+def test_noise_is_measured_again_once_a_leaking_carrier_has_moved(tmp_path):
+    bench = write_bench(tmp_path, {"sensor": like("pluto,ppm=25")}, band_hz=[5.7e9, 5.9e9], center_hz=5.8e9)
+    rfduel.run("hopping", backend="soapy", bench=bench, arm=True, inline=True, slots=1, out=tmp_path / "run")
+    assert (
+        np.ptp(load_calibration(tmp_path / "run" / "calibration.toml").stations["estimator"].noise_dbfs) < 1
+    )
+
+
+def test_no_radio_takes_its_own_sounding_for_the_next_senders(tmp_path):
+    radios = {"sensor": like("pluto,ppm=100")} | dict.fromkeys(
+        ["estimator", "jammer"], like("bladerf,ppm=-100")
+    )
+    bench = write_bench(tmp_path, radios)
+    rfduel.run("hopping", backend="soapy", bench=bench, arm=True, inline=True, slots=1, out=tmp_path / "run")
+    links = load_calibration(tmp_path / "run" / "calibration.toml").links
+    assert len(links) == 3
+    assert max(abs(link.residual_hz) for link in links) < 1000
