@@ -5,6 +5,7 @@ A scenario only ever names a policy. Code comes from the user's own call or comm
 
 import hashlib
 import inspect
+import re
 import sys
 import traceback
 import types
@@ -20,6 +21,8 @@ from rfduel.policies.base import KEY_OF_BASE, UserPolicy
 from rfduel.policies.own_code import is_own
 
 ENTRY_POINT_GROUP = "rfduel.policies"
+# The random UUID that cloudpickle gives a class in each process, as a short string of a pickle.
+_CLASS_ID = re.compile(rb"\x8c\x20[0-9a-f]{12}4[0-9a-f]{3}[89ab][0-9a-f]{15}")
 
 
 class Plugin(msgspec.Struct, frozen=True):
@@ -33,7 +36,7 @@ class Plugin(msgspec.Struct, frozen=True):
 
     @property
     def sha256(self) -> str:
-        return hashlib.sha256(self.code).hexdigest()
+        return hashlib.sha256(self.code if self.path else _CLASS_ID.sub(b"", self.code)).hexdigest()
 
 
 _classes: dict[tuple[str, str], type[UserPolicy]] = {}

@@ -4,6 +4,7 @@ import ast
 import contextlib
 import hashlib
 import importlib.util
+import itertools
 import os
 import sys
 from collections.abc import Iterable, Iterator
@@ -47,13 +48,12 @@ def _stamp_source(path: Path, package: str, stamps: dict[str, str], itself: bool
     source = path.read_bytes()
     if itself:
         stamps[str(path)] = hashlib.sha256(source).hexdigest()
-    for name in _imported_names(source, package):
-        # A library's submodule is not looked up, since that would import the library.
-        if _own_file(name.partition(".")[0]) is None:
-            continue
-        found = _own_file(name)
-        if found and found.suffix == ".py" and str(found) not in stamps:
-            _stamp_source(found, name if found.stem == "__init__" else name.rpartition(".")[0], stamps)
+    for imported in _imported_names(source, package):
+        for name in itertools.accumulate(imported.split("."), "{}.{}".format):
+            if (found := _own_file(name)) is None:
+                break  # looking for a library's submodule would import the library
+            if found.suffix == ".py" and str(found) not in stamps:
+                _stamp_source(found, name if found.stem == "__init__" else name.rpartition(".")[0], stamps)
 
 
 def _imported_names(source: bytes, package: str) -> Iterator[str]:

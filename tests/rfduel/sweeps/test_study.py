@@ -1,4 +1,6 @@
 import csv
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -165,7 +167,7 @@ def test_a_decimal_comma_among_varied_values_is_refused(values):
         parse_vary([f"plant.a={values}"])
 
 
-@pytest.mark.parametrize("changed", ["helpers/deep.py", "late.py", "weights.txt"])
+@pytest.mark.parametrize("changed", ["helpers/deep.py", "helpers/__init__.py", "late.py", "weights.txt"])
 def test_a_change_behind_a_plugin_makes_it_another_sweep(tmp_path, changed):
     plugin = """
 import rfduel
@@ -182,7 +184,9 @@ class Mine(rfduel.SensorPolicy):
         "helpers/deep.py": "CHANNEL = 1",
     }
     (tmp_path / "helpers").mkdir()
-    for name, text in (files | {"late.py": "", "weights.txt": "", "unrelated.py": ""}).items():
+    for name, text in (
+        dict.fromkeys([changed, "late.py", "weights.txt", "unrelated.py"], "") | files
+    ).items():
         (tmp_path / name).write_text(text)
     words = ["sweep", "hopping", "--plugin", "mine.py", "--runs", 2, "--no-report", "--out", "study"]
     words += ["--set", "sensor.policy=mine", "--set", "options.weights=weights.txt", "--workers", 1]
@@ -202,3 +206,23 @@ def test_another_recording_makes_it_another_sweep(tmp_path):
     noise[1].tofile(jammer["recording"])
     with pytest.raises(rfduel.InputError, match="holds another sweep"):
         rfduel.sweep("hopping", {"jammer": jammer}, runs=2, out=tmp_path / "study")
+
+
+def test_a_script_with_a_class_finds_its_own_sweep_again(tmp_path):
+    script = """
+import sys, rfduel
+
+class Mine(rfduel.SensorPolicy):
+    channel = int(sys.argv[1])
+
+    def choose(self, slot):
+        return self.channel
+
+rfduel.sweep("hopping", {"sensor.policy": Mine}, runs=2, out="study")
+"""
+    (tmp_path / "main.py").write_text(script)
+    runs = [
+        subprocess.run([sys.executable, "main.py", at], cwd=tmp_path, capture_output=True) for at in "112"
+    ]
+    assert [run.returncode for run in runs] == [0, 0, 1]
+    assert b"holds another sweep" in runs[2].stderr
