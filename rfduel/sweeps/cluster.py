@@ -79,7 +79,8 @@ def _play_job(job: bytes, version: str, sweep: str) -> bytes:
         raise RunError(f"a worker has rfduel {rfduel.__version__}, and the sweep needs {version}")
     batch = msgspec.msgpack.decode(job, type=Batch)
     if batch.setup.plugins or has_users_policy(batch.setup.scenario):
-        return _process_for(sweep).play(job)
+        (worker := _process_for(sweep)).begin(job)
+        return worker.result()
     return play_batch(batch).to_bytes()
 
 

@@ -82,14 +82,17 @@ class LocalPool:
         feeder.start()
 
     def _feed(self, worker: Worker) -> None:
-        batch = None
-        try:
-            with contextlib.closing(worker):
-                worker.wait_until_ready()
-                while batch := self._take():
-                    self._ledger.add(
-                        batch, BatchResult.from_bytes(worker.play(msgspec.msgpack.encode(batch)))
-                    )
-        except (EOFError, OSError, RunError):
-            if batch:
-                self._waiting.appendleft(batch)
+        """A batch that is lost here stays unfinished, and so falls to the calling process."""
+        with contextlib.closing(worker), contextlib.suppress(EOFError, OSError, RunError):
+            worker.wait_until_ready()
+            batch = self._hand_over(worker)
+            while batch:
+                result = BatchResult.from_bytes(worker.result())
+                # The next goes first, since saving can wait long for the interpreter's lock.
+                finished, batch = batch, self._hand_over(worker)
+                self._ledger.add(finished, result)
+
+    def _hand_over(self, worker: Worker) -> Batch | None:
+        if batch := self._take():
+            worker.begin(msgspec.msgpack.encode(batch))
+        return batch

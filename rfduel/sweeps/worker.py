@@ -16,7 +16,7 @@ _FAILED = b"!"  # no result begins so
 
 
 class Worker:
-    """It ends when this process does."""
+    """It ends when this process does. If it dies first, a call raises `EOFError` or `OSError`."""
 
     def __init__(self) -> None:
         self._line, theirs = Pipe()
@@ -36,10 +36,13 @@ class Worker:
             self._line.recv_bytes()
             self._started = True
 
-    def play(self, batch: bytes) -> bytes:
-        """An encoded `Batch` to an encoded `BatchResult`. If it dies, raises `EOFError` or `OSError`."""
+    def begin(self, batch: bytes) -> None:
+        """Hand over an encoded `Batch`."""
         self.wait_until_ready()
         self._line.send_bytes(batch)
+
+    def result(self) -> bytes:
+        """Wait for its encoded `BatchResult`."""
         answer = self._line.recv_bytes()
         if answer.startswith(_FAILED):
             raise RunError(answer.removeprefix(_FAILED).decode())
@@ -50,7 +53,7 @@ class Worker:
         self._process.communicate()
 
     def close(self) -> None:
-        """Once no thread is inside `play`."""
+        """Once no thread is using it."""
         self._line.close()
 
 
