@@ -68,7 +68,11 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_rows(tmp_path):
 
     options = {"runs": 200, "batch_runs": 10, "save": False}
     with LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, local_directory=tmp_path
+        n_workers=2,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+        local_directory=tmp_path,
     ) as cluster:
         with Client(cluster) as client:
             victims = list(client.run(os.getpid).values())[:1]
@@ -89,7 +93,11 @@ def test_a_cluster_plays_the_present_code_of_a_plugins_helper_and_reports_its_er
     (tmp_path / "mine.py").write_text(f"import helper, rfduel\n{plugin}")
     words = ["sweep", "hopping", "--runs", 2, "--plugin", "mine.py", "--set", "sensor.policy=mine", "--json"]
     with LocalCluster(
-        n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, local_directory=tmp_path
+        n_workers=1,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+        local_directory=tmp_path,
     ) as cluster:
         results = []
         for choice in ("0", "1 + 2", "1 // (slot - 9) * 0"):
