@@ -30,7 +30,9 @@ from rfduel.radio.plan import ChannelPlan
 Pairs = dict[tuple[str, str], float]
 """A figure for each (source, target)."""
 
-_RUNNING_DRY = "keeps transmitting with gaps. Lower sample_rate, or free the computer of other work."
+_RUNNING_DRY = "keeps arriving with gaps. The computer may be too busy for this rate, or a clock too far off."
+_INDIRECT_WEIGHT = 1e-3
+_TONE_RESOLUTION = 5e-4  # of the sample rate
 _MOSTLY_DEAF = ("alice", "jammer")  # starting their receivers would cost CPU for the whole run
 _TOLERATED_SHARE = 0.25  # of the plan's room for carrier offset; a radio that is further off is retuned
 
@@ -73,6 +75,7 @@ class Sounding:
             if heard.link
         ]
         residuals_hz = {(link.source, link.target): link.residual_hz for link in links}
+        self._check_tuned(residuals_hz)
         fine_hz = clock_offsets(residuals_hz, list(stations), reference)
         for role, station in stations.items():
             offset_ppm = round(self._ppm(retuned_hz.get(role, 0.0) + fine_hz[role]), 2) + 0.0
@@ -88,6 +91,15 @@ class Sounding:
     def settle(self, calibration: Calibration) -> None:
         """Let every role build its front end on these measurements."""
         self._ask(list(self._agents), Settle(calibration), None)
+
+    def _check_tuned(self, residuals_hz: Pairs) -> None:
+        most_hz = self._plan.carrier_offset_hz + _TONE_RESOLUTION * self._plan.sample_rate
+        for (source, target), hz in residuals_hz.items():
+            if abs(hz) > most_hz:
+                raise RunError(
+                    f"{source} and {target} are still {abs(hz) / 1e3:.0f} kHz apart after retuning, which "
+                    "mends a fifth of the sample rate at most. Raise sample_rate, or lower center_hz."
+                )
 
     def _sound(self, source: str, listeners: Sequence[str], signal: Signal) -> dict[str, Heard]:
         answers: dict[str, Heard] = {}
@@ -122,11 +134,14 @@ class Sounding:
 def clock_offsets(heard_hz: Pairs, roles: Sequence[str], reference: str) -> dict[str, float]:
     """Each radio's offset from the reference, by least squares on source minus target.
 
+    Pairs with the reference prevail: two others may be so far apart that a spur was taken for the tone.
+
     >>> offsets = clock_offsets({("a", "b"): -30.0, ("c", "b"): -20.0}, ["a", "b", "c"], "a")
     >>> {role: abs(round(hz)) for role, hz in offsets.items()}
     {'a': 0, 'b': 30, 'c': 10}
     """
     unit = dict(zip(roles, np.eye(len(roles)), strict=True))
     rows = [unit[reference], *(unit[source] - unit[target] for source, target in heard_hz)]
-    solution = np.linalg.lstsq(np.array(rows), np.array([0.0, *heard_hz.values()]))[0]
+    weights = np.array([1.0, *(1.0 if reference in pair else _INDIRECT_WEIGHT for pair in heard_hz)])
+    solution = np.linalg.lstsq(weights[:, None] * rows, weights * [0.0, *heard_hz.values()])[0]
     return dict(zip(roles, solution.tolist(), strict=True))

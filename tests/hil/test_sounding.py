@@ -43,3 +43,8 @@ def test_a_train_with_a_gap_anywhere_is_known_to_be_broken(share, gap):
     assert train.is_broken(train.find(gapped + noise))
     assert not train.is_broken(train.find(whole + noise))
     assert not train.is_broken(train.find(noise))
+
+
+def test_a_spur_between_two_others_does_not_move_them():
+    offsets = clock_offsets({("a", "b"): -134e3, ("a", "c"): 134e3, ("b", "c"): 18e3}, ["a", "b", "c"], "a")
+    assert offsets == pytest.approx({"a": 0, "b": 134e3, "c": -134e3}, abs=1)
