@@ -19,6 +19,7 @@ from rfduel.sweeps.worker import Worker
 CONNECT_TIMEOUT_S = 10.0
 NO_WORKER_TIMEOUT_S = 60.0
 _POLL_S = 1.0
+_ATTEMPTS = 3
 _apart: dict[
     int, tuple[str, Worker]
 ] = {}  # for each thread of a Dask worker: its latest sweep, and its process
@@ -79,17 +80,27 @@ def _play_job(job: bytes, version: str, sweep: str) -> bytes:
         raise RunError(f"a worker has rfduel {rfduel.__version__}, and the sweep needs {version}")
     batch = msgspec.msgpack.decode(job, type=Batch)
     if batch.setup.plugins or has_users_policy(batch.setup.scenario):
-        (worker := _process_for(sweep)).begin(job)
-        return worker.result()
+        return _play_apart(job, sweep)
     return play_batch(batch).to_bytes()
 
 
-def _process_for(sweep: str) -> Worker:
-    """A new one for each sweep: a Dask worker would keep the modules that an earlier plugin imported."""
-    earlier, worker = _apart.get(threading.get_ident(), (None, None))
-    if worker is None or earlier != sweep:
-        if worker:
-            worker.kill()
-            worker.close()
-        _apart[threading.get_ident()] = sweep, (worker := Worker())
-    return worker
+def _play_apart(job: bytes, sweep: str) -> bytes:
+    """In a new process for each sweep: a Dask worker would keep the modules of an earlier plugin."""
+    thread = threading.get_ident()
+    for _ in range(_ATTEMPTS):
+        if thread in _apart and _apart[thread][0] != sweep:
+            _end_process(thread)
+        if thread not in _apart:
+            _apart[thread] = sweep, Worker()
+        try:
+            (worker := _apart[thread][1]).begin(job)
+            return worker.result()
+        except (EOFError, OSError):
+            _end_process(thread)
+    raise RunError(f"a worker's process died {_ATTEMPTS} times in one batch; it may lack memory")
+
+
+def _end_process(thread: int) -> None:
+    _, worker = _apart.pop(thread)
+    worker.kill()
+    worker.close()

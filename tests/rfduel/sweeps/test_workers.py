@@ -100,7 +100,7 @@ def test_a_cluster_plays_the_present_code_of_a_plugins_helper_and_reports_its_er
         local_directory=tmp_path,
     ) as cluster:
         results = []
-        for choice in ("0", "1 + 2", "1 // (slot - 9) * 0"):
+        for choice in ("0", "1 + 2", "1 // (slot - 9) * 0", "__import__('os')._exit(1)"):
             (tmp_path / "helper.py").write_text(f"def pick(slot): return {choice}")
             results.append(
                 command(*words, "--no-report", "--scheduler", cluster.scheduler_address, cwd=tmp_path)
@@ -109,3 +109,4 @@ def test_a_cluster_plays_the_present_code_of_a_plugins_helper_and_reports_its_er
     assert rich > 3 * poor
     assert results[2].returncode == 1
     assert "in slot 9" in results[2].stderr
+    assert "died 3 times" in results[3].stderr
