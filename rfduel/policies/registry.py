@@ -5,7 +5,6 @@ A scenario only ever names a policy. Code comes from the user's own call or comm
 
 import hashlib
 import inspect
-import re
 import sys
 import traceback
 import types
@@ -18,11 +17,9 @@ import msgspec
 from rfduel.core.errors import InputError
 from rfduel.core.paths import typed_path
 from rfduel.policies.base import KEY_OF_BASE, UserPolicy
-from rfduel.policies.own_code import is_own
+from rfduel.policies.capture import capture, digest, restore
 
 ENTRY_POINT_GROUP = "rfduel.policies"
-# The random UUID that cloudpickle gives a class in each process, as a short string of a pickle.
-_CLASS_ID = re.compile(rb"\x8c\x20[0-9a-f]{12}4[0-9a-f]{3}[89ab][0-9a-f]{15}")
 
 
 class Plugin(msgspec.Struct, frozen=True):
@@ -36,7 +33,7 @@ class Plugin(msgspec.Struct, frozen=True):
 
     @property
     def sha256(self) -> str:
-        return hashlib.sha256(self.code if self.path else _CLASS_ID.sub(b"", self.code)).hexdigest()
+        return hashlib.sha256(self.code).hexdigest() if self.path else digest(self.code)
 
 
 _classes: dict[tuple[str, str], type[UserPolicy]] = {}
@@ -54,7 +51,7 @@ def register(source: type[UserPolicy] | str | PathLike[str]) -> list[str]:
     if not is_policy_class(source):
         bases = ", ".join(f"rfduel.{base.__name__}" for base in KEY_OF_BASE)
         raise InputError(f"a policy is a class that derives from one of {bases}; got {source!r}")
-    return _add([source], Plugin(None, _capture(source), tuple(sys.path)))
+    return _add([source], Plugin(None, capture(source), tuple(sys.path)))
 
 
 def with_policy_names(settings: Any) -> Any:
@@ -76,43 +73,11 @@ def with_policy_names(settings: Any) -> Any:
     return named(settings)
 
 
-def _capture(policy: type[UserPolicy]) -> bytes:
-    """The class as it is now. Imported afresh by an agent, it would lose what has been set since, on it
-    or on the user's modules that it uses.
-    """
-    import cloudpickle
-
-    own = {base.__module__ for base in policy.__mro__ if is_policy_class(base) and base not in KEY_OF_BASE}
-    own -= sys.stdlib_module_names  # a class made by `type` claims to be from abc
-    own |= {name for name, module in list(sys.modules.items()) if _is_own_source(name, module)}
-    own -= cloudpickle.list_registry_pickle_by_value()
-    modules = {sys.modules[name] for name in own if name in sys.modules}
-    for module in modules:
-        cloudpickle.register_pickle_by_value(module)
-    try:
-        return bytes(cloudpickle.dumps(policy))
-    except Exception as error:
-        raise InputError(
-            f"{policy.__name__} uses a global that cannot go to another process: {error}"
-        ) from None
-    finally:
-        for module in modules:
-            cloudpickle.unregister_pickle_by_value(module)
-
-
-def _is_own_source(name: str, module: object) -> bool:
-    fields = vars(module) if type(module) is types.ModuleType else {}  # looking at a lazy one would load it
-    file = fields.get("__file__") or ""
-    return fields.get("__name__") == name and file.endswith(".py") and is_own(name, file)
-
-
 def install(plugin: Plugin) -> list[str]:
     """Register in this process what was registered in another."""
     sys.path.extend(folder for folder in plugin.search_path if folder not in sys.path)
     if plugin.path is None:
-        import cloudpickle
-
-        return _add([cloudpickle.loads(plugin.code)], plugin)
+        return _add([restore(plugin.code)], plugin)
     module = types.ModuleType(f"rfduel_plugin_{hashlib.sha256(plugin.path.encode()).hexdigest()[:12]}")
     module.__file__, sys.modules[module.__name__] = plugin.path, module
     try:

@@ -163,3 +163,36 @@ def test_a_value_set_on_ones_own_module_reaches_the_agents_process(tmp_path, mon
     lab_config.CHANNEL = 3
     policy = sensor(lambda self, slot: lab_config.CHANNEL)
     assert rfduel.run("hopping", {"sensor.policy": policy}, slots=1, out=tmp_path / "run")["channel"] == [3]
+
+
+HELPER = """
+import functools, threading
+import lab_space.deep
+
+LOCK, NAMES, K = threading.Lock(), {"a", "b"}, 0
+
+def set_k(k):
+    global K
+    K = k
+
+@functools.cache
+def offset():
+    return lab_space.deep.OFFSET
+"""
+
+
+def test_ones_own_module_is_one_module_in_the_agents_process(tmp_path, monkeypatch):
+    (tmp_path / "lab_space").mkdir()
+    (tmp_path / "lab_space" / "deep.py").write_text("OFFSET = 0")
+    (tmp_path / "lab_helper.py").write_text(HELPER)
+    monkeypatch.syspath_prepend(tmp_path)
+    import lab_helper
+
+    def choose(self, slot):
+        lab_helper.set_k(2)
+        return lab_helper.K + lab_helper.offset()
+
+    lab_helper.lab_space.deep.OFFSET = 1
+    assert rfduel.run("hopping", {"sensor.policy": sensor(choose)}, slots=1, out=tmp_path / "run")[
+        "channel"
+    ] == [3]

@@ -1,0 +1,103 @@
+"""Takes a policy class to another process, as it is now.
+
+Imported afresh there, it would lose what has been set since, on it or on the user's modules that it uses.
+"""
+
+import contextlib
+import hashlib
+import importlib
+import pickle
+import re
+import sys
+from collections.abc import Iterator
+from types import ModuleType
+from typing import Any, cast
+
+from rfduel.core.errors import InputError
+from rfduel.policies.base import KEY_OF_BASE, UserPolicy
+from rfduel.policies.own_code import is_own
+
+# The random UUID that cloudpickle gives a class in each process, as a short string of a pickle.
+_CLASS_ID = re.compile(rb"\x8c\x20[0-9a-f]{12}4[0-9a-f]{3}[89ab][0-9a-f]{15}")
+_captured_here: set[str] = set()
+
+
+def capture(policy: type[UserPolicy]) -> bytes:
+    """The class goes by value. The modules that it uses are imported there, and given their present data."""
+    import cloudpickle
+
+    users = [
+        base for base in policy.__mro__ if issubclass(base, tuple(KEY_OF_BASE)) and base not in KEY_OF_BASE
+    ]
+    # A class that was made by calling `type` claims to be from abc.
+    homes = {base.__module__ for base in users} - sys.stdlib_module_names
+    homes -= cloudpickle.list_registry_pickle_by_value()
+    modules = [sys.modules[name] for name in homes if name in sys.modules]
+    for module in modules:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        used = _own_modules_behind(cloudpickle.dumps(policy), homes)
+        code = bytes(cloudpickle.dumps((policy, {name: dict(_data_of(sys.modules[name])) for name in used})))
+    except Exception as error:
+        raise InputError(
+            f"{policy.__name__} uses a global that cannot go to another process: {error}"
+        ) from None
+    finally:
+        for module in modules:
+            cloudpickle.unregister_pickle_by_value(module)
+    _captured_here.add(digest(code))
+    return code
+
+
+def restore(code: bytes) -> type[UserPolicy]:
+    policy, data = pickle.loads(code)
+    if digest(code) not in _captured_here:  # or the user's own session would be set back
+        for name, values in data.items():
+            vars(importlib.import_module(name)).update(values)
+    return cast(type[UserPolicy], policy)
+
+
+def digest(code: bytes) -> str:
+    """The same in every process that captures the same class."""
+    return hashlib.sha256(_CLASS_ID.sub(b"", code)).hexdigest()
+
+
+def _own_modules_behind(code: bytes, homes: set[str]) -> list[str]:
+    """Those that a pickle names, and those that they refer to in turn."""
+    own = {name for name, module in list(sys.modules.items()) if _is_own_source(name, module)}
+    own -= {"__main__", *homes}
+    # A name inside a pickle follows its length.
+    found = [name for name in sorted(own) if bytes([len(name.encode()) % 256]) + name.encode() in code]
+    for name in found:
+        referred = {other for other in own if other.startswith(f"{name}.")}
+        for value in vars(sys.modules[name]).values():
+            referred.add(value.__name__ if type(value) is ModuleType else getattr(value, "__module__", ""))
+        found += sorted(own & referred - set(found))
+    return found
+
+
+def _is_own_source(name: str, module: object) -> bool:
+    fields = vars(module) if type(module) is ModuleType else {}  # looking into a lazy one would load it
+    if fields.get("__name__") != name or name.startswith("rfduel_plugin_"):
+        return False
+    place = fields.get("__file__") or next(iter(fields.get("__path__", ())), "")
+    return bool(place) and is_own(name, place)
+
+
+def _data_of(module: ModuleType) -> Iterator[tuple[str, Any]]:
+    """Importing it again brings the code, and what cannot travel, such as a lock."""
+    for name, value in vars(module).items():
+        if not (name.startswith("__") or isinstance(value, ModuleType) or hasattr(value, "__qualname__")):
+            with contextlib.suppress(Exception):
+                pickle.dumps(value)
+                yield name, _InOrder(value) if type(value) in (set, frozenset) else value
+
+
+class _InOrder:
+    """A set's own order, and so its digest, would differ in each process."""
+
+    def __init__(self, items: set[Any] | frozenset[Any]) -> None:
+        self._items = items
+
+    def __reduce__(self) -> tuple[type, tuple[list[Any]]]:
+        return type(self._items), (sorted(self._items, key=repr),)
