@@ -64,6 +64,7 @@ class Host:
         self._halves: dict[str, Any] = {}
         self._starting = threading.Lock()
         self._application: Any = None
+        self.leaving = False
 
     def open(self, arguments: str) -> Any:
         """SoapySDR hands gr-soapy's blocks this same device."""
@@ -124,6 +125,7 @@ class Host:
 
     def shut_down(self) -> None:
         """Minimum gain; then deactivate and closeStream, which gr-soapy does as it stops; then close."""
+        self.leaving = True
         with suppress(RuntimeError):
             if self._device is not None and self._device.getNumChannels(SoapySDR.SOAPY_SDR_TX):
                 least_db = self._device.getGainRange(SoapySDR.SOAPY_SDR_TX, 0).minimum()
@@ -153,6 +155,8 @@ def serve(host: Host, control: socket.socket) -> None:
         try:
             reply = [None, getattr(objects[target], method)(*arguments)]
         except Exception as error:
+            if host.leaving:  # the request came too late, and our exit will say why
+                return
             reply = [str(error) or repr(error), None]
         control.sendall(json.dumps(reply, default=refer).encode() + b"\n")
 
