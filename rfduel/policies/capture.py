@@ -3,23 +3,22 @@
 Imported afresh there, it would lose what has been set since, on it or on the user's modules that it uses.
 """
 
-import contextlib
 import hashlib
 import importlib
 import pickle
 import re
 import sys
-from collections.abc import Iterator
 from types import ModuleType
-from typing import Any, cast
+from typing import cast
 
 from rfduel.core.errors import InputError
 from rfduel.policies.base import KEY_OF_BASE, UserPolicy
+from rfduel.policies.module_state import apply_state, state_of
 from rfduel.policies.own_code import is_own
 
 # The random UUID that cloudpickle gives a class in each process, as a short string of a pickle.
 _CLASS_ID = re.compile(rb"\x8c\x20[0-9a-f]{12}4[0-9a-f]{3}[89ab][0-9a-f]{15}")
-_captured_here: set[str] = set()
+_captured_here: dict[str, type[UserPolicy]] = {}
 
 
 def capture(policy: type[UserPolicy]) -> bytes:
@@ -37,7 +36,7 @@ def capture(policy: type[UserPolicy]) -> bytes:
         cloudpickle.register_pickle_by_value(module)
     try:
         used = _own_modules_behind(cloudpickle.dumps(policy), homes)
-        code = bytes(cloudpickle.dumps((policy, {name: dict(_data_of(sys.modules[name])) for name in used})))
+        code = bytes(cloudpickle.dumps((policy, {name: state_of(sys.modules[name]) for name in used})))
     except Exception as error:
         raise InputError(
             f"{policy.__name__} uses a global that cannot go to another process: {error}"
@@ -45,15 +44,16 @@ def capture(policy: type[UserPolicy]) -> bytes:
     finally:
         for module in modules:
             cloudpickle.unregister_pickle_by_value(module)
-    _captured_here.add(digest(code))
+    _captured_here[digest(code)] = policy
     return code
 
 
 def restore(code: bytes) -> type[UserPolicy]:
-    policy, data = pickle.loads(code)
-    if digest(code) not in _captured_here:  # or the user's own session would be set back
-        for name, values in data.items():
-            vars(importlib.import_module(name)).update(values)
+    if live := _captured_here.get(digest(code)):  # unpickling would set the user's own session back
+        return live
+    policy, states = pickle.loads(code)
+    for name, state in states.items():
+        apply_state(importlib.import_module(name), state)
     return cast(type[UserPolicy], policy)
 
 
@@ -82,22 +82,3 @@ def _is_own_source(name: str, module: object) -> bool:
         return False
     place = fields.get("__file__") or next(iter(fields.get("__path__", ())), "")
     return bool(place) and is_own(name, place)
-
-
-def _data_of(module: ModuleType) -> Iterator[tuple[str, Any]]:
-    """Importing it again brings the code, and what cannot travel, such as a lock."""
-    for name, value in vars(module).items():
-        if not (name.startswith("__") or isinstance(value, ModuleType) or hasattr(value, "__qualname__")):
-            with contextlib.suppress(Exception):
-                pickle.dumps(value)
-                yield name, _InOrder(value) if type(value) in (set, frozenset) else value
-
-
-class _InOrder:
-    """A set's own order, and so its digest, would differ in each process."""
-
-    def __init__(self, items: set[Any] | frozenset[Any]) -> None:
-        self._items = items
-
-    def __reduce__(self) -> tuple[type, tuple[list[Any]]]:
-        return type(self._items), (sorted(self._items, key=repr),)

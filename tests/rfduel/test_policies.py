@@ -196,3 +196,25 @@ def test_ones_own_module_is_one_module_in_the_agents_process(tmp_path, monkeypat
     assert rfduel.run("hopping", {"sensor.policy": sensor(choose)}, slots=1, out=tmp_path / "run")[
         "channel"
     ] == [3]
+
+
+def test_class_attributes_and_default_arguments_of_ones_own_module_follow(tmp_path, monkeypatch):
+    source = """
+import random, types
+MISSING, CONFIG, DICE = object(), types.SimpleNamespace(at=0), random.Random(0)
+TABLE = {"at": 0, "rule": lambda: 0}
+
+class Limits:
+    at = 0
+
+def pick(given=MISSING, config=CONFIG):
+    return (given is MISSING and DICE.random() < 0.2) * (config.at + Limits.at + TABLE["at"])
+"""
+    (tmp_path / "lab_settings.py").write_text(source)
+    monkeypatch.syspath_prepend(tmp_path)
+    import lab_settings
+
+    lab_settings.CONFIG.at = lab_settings.Limits.at = lab_settings.TABLE["at"] = 1
+    lab_settings.DICE.seed(1)
+    policy = sensor(lambda self, slot: lab_settings.pick())
+    assert rfduel.run("hopping", {"sensor.policy": policy}, slots=1, out=tmp_path / "run")["channel"] == [3]
