@@ -119,5 +119,6 @@ def test_the_command_prints_json_or_text(capsys):
 
 
 def test_nodes_that_meet_in_flight_are_solved_as_they_are_played():
-    meeting = {"node": "bob", "slot": 9, "position": load_scenario("secrecy").alice.position}
-    assert solve("secrecy", {"waypoints": [meeting]})["weak"]["utility"] > solve("secrecy")["weak"]["utility"]
+    crossing = {"node": "bob", "slot": 17, "position": [200, 280, 110]}  # through Alice, half way
+    met = solve("secrecy", {"waypoints": [crossing]}, slot=9)["weak"]["utility"]
+    assert solve("secrecy")["weak"]["utility"] < met < np.inf

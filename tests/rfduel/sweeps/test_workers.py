@@ -63,17 +63,18 @@ def test_a_worker_gives_the_same_rows(monkeypatch):
     assert helped.table().equals(rfduel.sweep("hopping", **options, workers=1).table())
 
 
+def local_cluster(folder, workers):
+    from distributed import LocalCluster
+
+    places = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "local_directory": folder}
+    return LocalCluster(n_workers=workers, threads_per_worker=1, **places)
+
+
 def test_a_cluster_that_loses_a_worker_gives_the_same_rows(tmp_path):
-    from distributed import Client, LocalCluster
+    from distributed import Client
 
     options = {"runs": 200, "batch_runs": 10, "save": False}
-    with LocalCluster(
-        n_workers=2,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        dashboard_address="127.0.0.1:0",
-        local_directory=tmp_path,
-    ) as cluster:
+    with local_cluster(tmp_path, 2) as cluster:
         with Client(cluster) as client:
             victims = list(client.run(os.getpid).values())[:1]
 
@@ -87,18 +88,10 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_rows(tmp_path):
 
 
 def test_a_cluster_plays_the_present_code_of_a_plugins_helper_and_reports_its_errors(tmp_path):
-    from distributed import LocalCluster
-
     plugin = "class Mine(rfduel.SensorPolicy):\n def choose(self, slot): return helper.pick(slot)"
     (tmp_path / "mine.py").write_text(f"import helper, rfduel\n{plugin}")
     words = ["sweep", "hopping", "--runs", 2, "--plugin", "mine.py", "--set", "sensor.policy=mine", "--json"]
-    with LocalCluster(
-        n_workers=1,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        dashboard_address="127.0.0.1:0",
-        local_directory=tmp_path,
-    ) as cluster:
+    with local_cluster(tmp_path, 1) as cluster:
         results = []
         for choice in ("0", "1 + 2", "1 // (slot - 9) * 0", "__import__('os')._exit(1)"):
             (tmp_path / "helper.py").write_text(f"def pick(slot): return {choice}")
