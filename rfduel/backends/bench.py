@@ -19,12 +19,14 @@ from rfduel.core.errors import InputError, RunError
 from rfduel.core.settings import to_toml
 from rfduel.hil.bench import Bench
 from rfduel.hil.calibration import CALIBRATION_FILE, Calibration
-from rfduel.hil.interlock import Interlock, interferes
+from rfduel.hil.interlock import ADDRESSEES, Interlock, interferes
 from rfduel.hil.inventory import ether_for
 from rfduel.hil.post import Post
 from rfduel.hil.sounding import Sounding
+from rfduel.radio.modem_sync import MARKER
 from rfduel.radio.permit import Permit
 from rfduel.radio.port import Port
+from rfduel.radio.receiver import ReceiverSpec, rehearse
 from rfduel.radio.soapy.tuning import RadioSettings
 from rfduel.scenario import Scenario
 from rfduel.sim.virtual.clock import ClockKind
@@ -72,6 +74,8 @@ class BenchBackend(Backend):
             raise InputError(f"the {setup.backend} backend plays one run at a time; use link or iq for many")
         interlock, post = interlock_of(setup), None
         interlock.check([role])
+        if role in ADDRESSEES:  # a first run then compiles the receiver while the sender compiles its policy
+            rehearse(ReceiverSpec(interlock.plan, setup.scenario.signal, 1, MARKER, 0))
         if role in interlock.equipped:
             # With no run folder, a real radio's transmissions are still logged.
             spare = Path(os.devnull if interlock.bench.radios[role].virtual else LOG_FILE)

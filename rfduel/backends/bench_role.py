@@ -18,11 +18,9 @@ from rfduel.backends.bench_radio import LevelledRadio
 from rfduel.backends.bench_scenario import levels_of
 from rfduel.backends.iq import HEADROOM_DB, IqBackend, recordings_folder
 from rfduel.core.streams import stream_keys
-from rfduel.hil.interlock import ADDRESSEES, Interlock
+from rfduel.hil.interlock import Interlock
 from rfduel.hil.post import Post
 from rfduel.hil.probe import Probe, Settle, Step
-from rfduel.radio.modem_sync import MARKER
-from rfduel.radio.receiver import ReceiverSpec, rehearse
 from rfduel.radio.spectrum import Spectrum
 from rfduel.scenario import SecrecyScenario
 from rfduel.sim.ether import EtherSettings, Injected, Paths
@@ -39,8 +37,6 @@ class BenchRole(FrontEnd):
         self._interlock, self._post = interlock, post
         self._probe = Probe(post) if post else None
         self._playing = FrontEnd()
-        if role in ADDRESSEES:  # a first run then compiles the receiver while the sender compiles its policy
-            rehearse(ReceiverSpec(interlock.plan, setup.scenario.signal, 1, MARKER, 0))
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._playing, name)
