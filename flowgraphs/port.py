@@ -48,7 +48,7 @@ class FlowgraphPort:
             rx_startup=radio.profile.rx_startup,
             tx_block=radio.profile.tx_block,
             tx_flush=radio.profile.tx_queue,
-            tx_preroll=radio.profile.tx_queue * radio.profile.tx_by_block,
+            tx_preroll=radio.profile.tx_preroll,
         )
 
     @property

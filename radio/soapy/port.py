@@ -94,7 +94,7 @@ class SoapyPort:
             rx_startup=profile.rx_startup,
             tx_block=profile.tx_block,
             tx_flush=profile.tx_queue,
-            tx_preroll=profile.tx_queue * profile.tx_by_block,
+            tx_preroll=profile.tx_preroll,
         )
 
     def _activate(self, direction: int, stream: Any) -> None:

@@ -59,6 +59,11 @@ class Profile:
     tx_on_at_open: bool = False
     one_per_process: bool = False
 
+    @property
+    def tx_preroll(self) -> int:
+        """As `PortTraits.tx_preroll`."""
+        return self.tx_queue if self.tx_by_block else 0
+
     def output_dbm(self, gain_db: float) -> float:
         """The most that a full-scale signal can put out at this gain."""
         return self.max_output_dbm - (self.tx_gain_db[1] - gain_db if self.tx_gain_db else 0)

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, TypeGuard
 
 import numpy as np
 
@@ -85,3 +85,7 @@ KEY_OF_BASE: dict[type[UserPolicy], str] = {
     EavesdropperPolicy: "eavesdroppers.policy",
 }
 """The scenario key that selects a policy of each kind."""
+
+
+def is_policy_class(value: Any) -> TypeGuard[type[UserPolicy]]:
+    return isinstance(value, type) and issubclass(value, tuple(KEY_OF_BASE))

@@ -12,7 +12,7 @@ from types import ModuleType
 from typing import cast
 
 from rfduel.core.errors import InputError
-from rfduel.policies.base import KEY_OF_BASE, UserPolicy
+from rfduel.policies.base import KEY_OF_BASE, UserPolicy, is_policy_class
 from rfduel.policies.module_state import apply_state, state_of
 from rfduel.policies.own_code import is_own
 
@@ -25,9 +25,7 @@ def capture(policy: type[UserPolicy]) -> bytes:
     """The class goes by value. The modules that it uses are imported there, and given their present data."""
     import cloudpickle
 
-    users = [
-        base for base in policy.__mro__ if issubclass(base, tuple(KEY_OF_BASE)) and base not in KEY_OF_BASE
-    ]
+    users = [base for base in policy.__mro__ if is_policy_class(base) and base not in KEY_OF_BASE]
     # A class that was made by calling `type` claims to be from abc.
     homes = {base.__module__ for base in users} - sys.stdlib_module_names
     homes -= cloudpickle.list_registry_pickle_by_value()

@@ -10,13 +10,13 @@ import traceback
 import types
 from collections.abc import Mapping
 from os import PathLike
-from typing import Any, TypeGuard
+from typing import Any
 
 import msgspec
 
 from rfduel.core.errors import InputError
 from rfduel.core.paths import typed_path
-from rfduel.policies.base import KEY_OF_BASE, UserPolicy
+from rfduel.policies.base import KEY_OF_BASE, UserPolicy, is_policy_class
 from rfduel.policies.capture import capture, digest, restore
 
 ENTRY_POINT_GROUP = "rfduel.policies"
@@ -117,10 +117,6 @@ def find_policy(key: str, name: str) -> type[UserPolicy] | None:
             if is_policy_class(found) and key_of(found) == key:
                 return found
     return None
-
-
-def is_policy_class(value: Any) -> TypeGuard[type[UserPolicy]]:
-    return isinstance(value, type) and issubclass(value, tuple(KEY_OF_BASE))
 
 
 def key_of(policy: type[UserPolicy]) -> str:
